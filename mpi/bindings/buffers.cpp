@@ -1,6 +1,7 @@
 #include "mpi/bindings/buffers.hpp"
 
 #include "core/environment.hpp"
+#include "mpi/objects/datatypes/constructors.hpp"
 
 namespace tessera::mpi::bindings {
 
@@ -11,6 +12,11 @@ void reject_system_dependent(const Datatype& type, const char* name) {
        "argument {} is {}, which Windows and Linux do not store alike, and this job runs on both. Use a type of fixed "
        "size, such as MPI_INT64_T or MPI_DOUBLE",
        name, type.is_named() ? type.name : "a datatype that holds a long, a wchar_t or a long double");
+}
+
+Datatype& empty_type() {
+  static Datatype* const type = datatypes::contiguous(0, Datatype::predefined(PredefinedType::byte)).leak();
+  return *type;
 }
 
 void reject_uncommitted(MPI_Datatype handle, const char* name) {

@@ -27,8 +27,9 @@ inline Datatype& to_committed(MPI_Datatype handle, const char* name) {
 }
 
 // Programs written for MPICH pass MPI_DATATYPE_NULL with a count of 0.
+[[gnu::cold]] Datatype& empty_type();
 inline Datatype& to_committed_unless_none(MPI_Datatype handle, std::int64_t count, const char* name) {
-  return to_committed(count == 0 && handle == MPI_DATATYPE_NULL ? MPI_BYTE : handle, name);
+  return count == 0 && handle == MPI_DATATYPE_NULL ? empty_type() : to_committed(handle, name);
 }
 
 std::vector<Datatype*> to_committed(const MPI_Datatype* handles, std::int64_t length, const char* name);

@@ -94,6 +94,22 @@ TEST_P(Mistakes, BadArgumentsGiveTheStandardsClasses) {
   MPI_Win_unlock_all(window);
 }
 
+TEST_P(Mistakes, AnEmptyAccumulateNeedsNoTypeButAPredefinedOperation) {
+  const TestWindow window(GetParam(), 2);
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  const auto accumulate_nothing = [&](MPI_Op op) {
+    return class_of(MPI_Accumulate(nullptr, 0, MPI_DATATYPE_NULL, next, 0, 0, MPI_INT, op, window));
+  };
+  MPI_Op own = MPI_OP_NULL;
+  MPI_Op_create([](void*, void*, int*, MPI_Datatype*) {}, 1, &own);
+  MPI_Win_lock_all(0, window);
+  EXPECT_EQ(accumulate_nothing(MPI_SUM), MPI_SUCCESS);
+  EXPECT_EQ(accumulate_nothing(own), MPI_ERR_OP);
+  EXPECT_EQ(MPI_Accumulate(nullptr, 0, MPI_DATATYPE_NULL, next, 0, 0, MPI_DATATYPE_NULL, MPI_SUM, window), MPI_SUCCESS);
+  MPI_Win_unlock_all(window);
+  MPI_Op_free(&own);
+}
+
 INSTANTIATE_TEST_SUITE_P(With, Mistakes, all_memories());
 
 #ifndef __SANITIZE_ADDRESS__  // Its allocator ends the program instead.
