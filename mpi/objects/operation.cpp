@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "mpi/engine/error.hpp"
-#include "mpi/objects/datatype.hpp"
 #include "mpi/objects/datatypes/named_types.hpp"
 #include "mpi/objects/operations/kernels.hpp"
 
@@ -19,14 +18,6 @@ constexpr std::array kNames{"MPI_MAX", "MPI_MIN",  "MPI_SUM",  "MPI_PROD",   "MP
                             "MPI_BOR", "MPI_LXOR", "MPI_BXOR", "MPI_MAXLOC", "MPI_MINLOC", "MPI_REPLACE", "MPI_NO_OP"};
 
 const char* name_of(PredefinedOperation which) { return kNames[static_cast<std::size_t>(which)]; }
-
-Kernel kernel_for(PredefinedOperation operation, const Datatype& element) {
-  static std::array<std::array<Kernel, kPredefinedTypes>, kNames.size()> chosen;
-  Kernel& kernel = chosen[static_cast<std::size_t>(operation)][static_cast<std::size_t>(element.which())];
-  if (kernel == nullptr) [[unlikely]]
-    kernel = choose_kernel(operation, element.which());
-  return kernel;
-}
 
 // Scattered operands are packed so many bytes at a time, which stay in the first cache.
 using Chunk = std::array<std::byte, 4096>;
@@ -52,6 +43,9 @@ std::size_t chunk_step(const Datatype& element) {
 
 Operation::Operation(PredefinedOperation which) : is_commutative_(which != replace && which != no_op), which_(which) {
   retain();
+  for (std::size_t type = 0; type < kernels_.size(); ++type) {
+    kernels_[type] = choose_kernel(which, static_cast<PredefinedType>(type));
+  }
 }
 
 Operation& Operation::predefined(PredefinedOperation which) {
@@ -67,8 +61,7 @@ Operation& Operation::predefined(PredefinedOperation which) {
 
 const char* Operation::name() const { return is_predefined() ? name_of(which_) : "an operation of its own"; }
 
-void Operation::check_for_reduction(const Datatype& type) const {
-  if (!is_predefined()) return;
+void Operation::check_without_kernel(const Datatype& type) const {
   if (which_ == replace || which_ == no_op) fail(ErrorClass::op, "{} is only for one-sided calls", name_of(which_));
   check_type(type);
 }
@@ -82,21 +75,20 @@ void Operation::check_type(const Datatype& type) const {
   if (type.size() == 0) return;
   const Datatype* const element = type.element();
   if (element == nullptr) fail(ErrorClass::op, "{} is not defined on a datatype that mixes types", name_of(which_));
-  if (which_ != replace && which_ != no_op && kernel_for(which_, *element) == nullptr) {
+  if (which_ != replace && which_ != no_op && kernel_for(type) == nullptr) {
     fail(ErrorClass::op, "{} is not defined on {}", name_of(which_), describe(element->which()).name);
   }
 }
 
-void Operation::reduce(const void* left, const void* right, void* out, std::int64_t count, const Datatype& type) const {
+void Operation::reduce_anyhow(const void* left, const void* right, void* out, std::int64_t count,
+                              const Datatype& type) const {
   if (count == 0 || type.size() == 0) return;
   if (!is_predefined()) return reduce_with_function(left, right, out, count, type);
   const Buffer result = type.buffer(out, count);
-  const Kernel kernel = kernel_for(which_, *type.element());
-  if (kernel == nullptr) [[unlikely]] {
+  const Kernel kernel = kernel_for(type);
+  if (kernel == nullptr) {
     const void* const kept = which_ == replace ? left : right;
     if (kept != out) copy(type.buffer(kept, count), result);
-  } else if (result.is_contiguous()) {
-    kernel(displace(left, type.true_lb()), displace(right, type.true_lb()), result.base, result.bytes);
   } else if (type.is_named()) {
     choose_kernel_for_structs(which_, type.which())(displace(left, 0), displace(right, 0), displace(out, 0),
                                                     static_cast<std::size_t>(count * type.extent()));
@@ -129,7 +121,7 @@ void Operation::accumulate(const std::byte* packed, const Buffer& target, std::s
                            const Datatype& element) const {
   if (which_ == no_op || bytes == 0) return;
   if (which_ == replace) return target.unpack(offset, packed, bytes);
-  const Kernel kernel = kernel_for(which_, element);
+  const Kernel kernel = kernel_for(element);
   if (target.is_contiguous()) return kernel(packed, target.base + offset, target.base + offset, bytes);
   Chunk values;
   const std::size_t step = chunk_step(element);

@@ -1,19 +1,22 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 
 #include "mpi/engine/buffer.hpp"
+#include "mpi/objects/datatype.hpp"
 
 namespace tessera::mpi {
-
-class Datatype;
 
 // clang-format off
 enum class PredefinedOperation : std::uint8_t {
   max, min, sum, prod, land, band, lor, bor, lxor, bxor, maxloc, minloc, replace, no_op,
 };
 // clang-format on
+
+// out = left op right, on packed values at any alignment. `out` may be either operand.
+using Kernel = void (*)(const std::byte* left, const std::byte* right, std::byte* out, std::size_t bytes);
 
 // A reduction operation. Operands are `count` elements laid out as `type` says, at any alignment.
 // The same operands give the same bits on every processor.
@@ -30,9 +33,16 @@ class Operation final : public Object {
   // Only for a predefined operation.
   PredefinedOperation which() const { return which_; }
 
+  // Not null if the operation is predefined, computes something, and is defined on the type.
+  Kernel kernel_for(const Datatype& type) const {
+    return type.element() != nullptr ? kernels_[static_cast<std::size_t>(type.element()->which())] : nullptr;
+  }
+
   // These throw unless it is defined on the type. Only reductions take the user's operations, and only one-sided
   // calls take `replace` and `no_op`. A predefined one takes any type whose data are all of one suitable named type.
-  void check_for_reduction(const Datatype& type) const;
+  void check_for_reduction(const Datatype& type) const {
+    if (is_predefined() && kernel_for(type) == nullptr) check_without_kernel(type);
+  }
   void check_for_accumulation(const Datatype& type) const;
 
   // inout = in op inout
@@ -40,7 +50,12 @@ class Operation final : public Object {
     reduce(in, inout, inout, count, type);
   }
   // out = left op right. `out` may be either operand, but must not overlap one otherwise.
-  void reduce(const void* left, const void* right, void* out, std::int64_t count, const Datatype& type) const;
+  void reduce(const void* left, const void* right, void* out, std::int64_t count, const Datatype& type) const {
+    const Kernel kernel = kernel_for(type);
+    if (kernel == nullptr || !type.is_contiguous(count)) return reduce_anyhow(left, right, out, count, type);
+    const Buffer result = type.buffer(out, count);
+    kernel(displace(left, type.true_lb()), displace(right, type.true_lb()), result.base, result.bytes);
+  }
 
   // Folds packed values of the named type `element` into the target's packed bytes from `offset` on.
   // Only for a predefined operation, and for whole elements.
@@ -50,13 +65,16 @@ class Operation final : public Object {
  private:
   explicit Operation(PredefinedOperation which);
 
+  void check_without_kernel(const Datatype& type) const;
   void check_type(const Datatype& type) const;
+  void reduce_anyhow(const void* left, const void* right, void* out, std::int64_t count, const Datatype& type) const;
   void reduce_with_function(const void* left, const void* right, void* out, std::int64_t count,
                             const Datatype& type) const;
 
   Function function_;
   bool is_commutative_;
   PredefinedOperation which_ = PredefinedOperation::no_op;
+  std::array<Kernel, kPredefinedTypes> kernels_{};
 };
 
 }  // namespace tessera::mpi

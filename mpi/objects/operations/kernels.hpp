@@ -1,14 +1,9 @@
 #pragma once
 
-#include <cstddef>
-
 #include "mpi/objects/operation.hpp"
 #include "mpi/objects/predefined_type.hpp"
 
 namespace tessera::mpi {
-
-// out = left op right, on packed values at any alignment. `out` may be either operand.
-using Kernel = void (*)(const std::byte* left, const std::byte* right, std::byte* out, std::size_t bytes);
 
 // The fastest that this processor can run. Null if the operation is not defined on the type, and for `replace` and
 // `no_op`.

@@ -159,7 +159,7 @@ Ref<Request> get_anyhow(Window& window, Buffer origin, Destination from, Form fo
 
 Ref<Request> accumulate_anyhow(Window& window, Values operand, Values result, Destination to,
                                const Operation& operation, Form form) {
-  if (to.count > 0) operation.check_for_accumulation(to.type);
+  operation.check_for_accumulation(to.type);
   check_elements(operand, "origin", to.type);
   check_elements(result, "result", to.type);
   check_fit(to, "origin", operand.data.bytes, "target", bytes_at(to));
@@ -171,21 +171,13 @@ Ref<Request> accumulate_anyhow(Window& window, Values operand, Values result, De
 }
 
 // Programs pass one variable as both the operand and the result, so one of them goes through a copy.
-void fetch_and_op(Window& window, const void* operand, void* result, const Destination& to,
-                  const Operation& operation) {
+void fetch_and_op_anyhow(Window& window, const void* operand, void* result, const Destination& to,
+                         const Operation& operation) {
   check_named(to.type);
   operation.check_for_accumulation(to.type);
   Value saved;
   const std::size_t bytes = bytes_at(to);
   const bool has_operand = operation.which() != PredefinedOperation::no_op;
-  if (std::byte* const target = plain_target(window, to, bytes)) {
-    {
-      const std::lock_guard lock(window.part(to.rank).control->update_lock);
-      copy_bytes(saved.data(), target, bytes);
-      if (has_operand) operation.reduce(operand, target, 1, to.type);
-    }
-    return copy_bytes(static_cast<std::byte*>(result), saved.data(), bytes);
-  }
   const Buffer value{saved.data(), has_operand ? bytes : 0};
   to.type.buffer(operand, 1).pack(0, value.base, value.bytes);
   perform(window, to, bytes, {value, to.type.buffer(result, 1), &operation, to.type.element()}, Form::plain);

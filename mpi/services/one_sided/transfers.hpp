@@ -1,6 +1,7 @@
 // Put, get, accumulate and the atomic calls.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -32,7 +33,8 @@ Ref<Request> get_anyhow(Window& window, Buffer origin, Destination from, Form fo
 // Without a type, the operand or the result is absent.
 Ref<Request> accumulate_anyhow(Window& window, Values operand, Values result, Destination to,
                                const Operation& operation, Form form);
-void fetch_and_op(Window& window, const void* operand, void* result, const Destination& to, const Operation& operation);
+void fetch_and_op_anyhow(Window& window, const void* operand, void* result, const Destination& to,
+                         const Operation& operation);
 void compare_and_swap(Window& window, const void* operand, const void* expected, void* result, const Destination& to);
 
 // The address of a target that is mapped, open and exactly `bytes` contiguous bytes within the window. Otherwise null.
@@ -65,10 +67,27 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
                                               const Operation& operation) {
   std::byte* const target =
       operand.type == &to.type && operand.data.is_contiguous() ? plain_target(window, to, operand.data.bytes) : nullptr;
-  if (target == nullptr) return void(accumulate_anyhow(window, operand, {}, to, operation, Form::plain));
-  operation.check_for_accumulation(to.type);
+  const Kernel kernel = operation.kernel_for(to.type);
+  if (target == nullptr || kernel == nullptr) {
+    return void(accumulate_anyhow(window, operand, {}, to, operation, Form::plain));
+  }
   const std::lock_guard lock(window.part(to.rank).control->update_lock);
-  operation.reduce(operand.data.base, target, to.count, to.type);
+  kernel(operand.data.base, target, target, operand.data.bytes);
+}
+
+// Programs pass one variable as both the operand and the result, so the result is written last.
+[[gnu::always_inline]] inline void fetch_and_op(Window& window, const void* operand, void* result,
+                                                const Destination& to, const Operation& operation) {
+  std::array<std::byte, 8> before;
+  const auto bytes = static_cast<std::size_t>(to.type.size());
+  std::byte* const target =
+      bytes <= before.size() && to.type.is_predefined() ? plain_target(window, to, bytes) : nullptr;
+  const Kernel kernel = operation.kernel_for(to.type);
+  if (target == nullptr || kernel == nullptr) return fetch_and_op_anyhow(window, operand, result, to, operation);
+  const std::lock_guard lock(window.part(to.rank).control->update_lock);
+  copy_bytes(before.data(), target, bytes);
+  kernel(static_cast<const std::byte*>(operand), target, target, bytes);
+  copy_bytes(static_cast<std::byte*>(result), before.data(), bytes);
 }
 
 }  // namespace tessera::mpi::rma
