@@ -154,6 +154,8 @@ class Flattener {
 }  // namespace
 
 std::vector<Assignment> parse_settings_file(const std::string& text, const std::string& path) {
+  // Text with a zero byte is UTF-16, which yaml-cpp decodes, and in which these bytes mean something else.
+  if (text.find('\0') != std::string::npos) return Flattener(path).flatten(text);
   std::string lines = without_invisibles(text);
   // yaml-cpp does not take a lone CR for a line's end, so a leading comment would swallow the whole file.
   if (lines.find('\n') == std::string::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');

@@ -93,6 +93,12 @@ TEST(Settings, FileAsPeopleSaveItMeansTheSame) {
   EXPECT_EQ(values_in(from_file("")), values_in(from_file("# nothing\nsmpd:\n")));
 }
 
+TEST(Settings, Utf16KeepsBytesThatWouldBeInvisibleInUtf8) {
+  const std::u16string text = u"\uFEFFplugin_path: /\uA0C2\r\n";
+  const Settings settings = from_file({reinterpret_cast<const char*>(text.data()), text.size() * sizeof text[0]});
+  EXPECT_TRUE(settings.text("plugin_path").ends_with("/\xEA\x83\x82")) << settings.text("plugin_path");
+}
+
 TEST(Settings, TildeIsTheHomeFolder) {
   const Settings settings = from_file("names.folder: ~/names\nplugin_path: [~/a, b~/c]");
   const std::string home = home_folder().value_or("~");
