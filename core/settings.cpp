@@ -71,11 +71,15 @@ Settings load_from(bool user_file, const std::vector<Override>& overrides) {
 
   Settings settings(std::move(assignments), std::move(files));
   log::set_level(static_cast<log::Level>(choice_in(settings.get("log.level"), {"error", "warning", "info", "debug"})));
-  choice_in(settings.get("deadlock"), {"abort", "warn", "off"});
+  deadlock_action(settings);  // For its complaint, before a job starts.
   return settings;
 }
 
 }  // namespace
+
+DeadlockAction deadlock_action(const Settings& settings) {
+  return static_cast<DeadlockAction>(choice_in(settings.get("deadlock"), {"abort", "warn", "off"}));
+}
 
 std::string variable_name(std::string_view setting) {
   std::string name = std::string(kVariablePrefix) + upper_case(setting);

@@ -83,6 +83,9 @@ class Settings {
   std::deque<Setting> settings_;  // plugins keep pointers to the texts
 };
 
+enum class DeadlockAction { abort, warn, off };
+DeadlockAction deadlock_action(const Settings& settings);
+
 // "tcp.ports" gives "TESSERA_TCP_PORTS".
 std::string variable_name(std::string_view setting);
 

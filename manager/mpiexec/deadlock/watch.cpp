@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "core/text.hpp"
 #include "manager/mpiexec/deadlock/explanation.hpp"
 
 namespace tessera::manager::deadlock {
@@ -34,12 +33,7 @@ std::string indented_account(const std::vector<RankState>& ranks, const SourcePl
 }  // namespace
 
 Watch::Watch(const RouteContext& context, const std::deque<World>& worlds, Events events)
-    : context_(context), events_(std::move(events)), action_(chosen_action(context.settings)), census_(worlds) {}
-
-Watch::Action Watch::chosen_action(const Settings& settings) {
-  const std::string word = lower_case(settings.text("deadlock"));
-  return word == "off" ? Action::off : word == "warn" ? Action::warn : Action::abort;
-}
+    : context_(context), events_(std::move(events)), action_(deadlock_action(context.settings)), census_(worlds) {}
 
 bool Watch::hear(std::int32_t process, const pmi::Message& line, std::size_t running_ranks) {
   if (line.command() == waits::kConfirmed) {
@@ -56,7 +50,7 @@ void Watch::reconsider(std::size_t running_ranks) {
   ++round_;
   unconfirmed_.clear();
   is_proven_ = false;
-  if (action_ == Action::off || !census_.might_all_wait(running_ranks)) return;
+  if (action_ == DeadlockAction::off || !census_.might_all_wait(running_ranks)) return;
   const std::vector<RankState> ranks = census_.states();
   if (!look_deadlocked(ranks)) return;
   for (const RankState& rank : ranks) {
@@ -70,7 +64,7 @@ void Watch::reconsider(std::size_t running_ranks) {
 void Watch::announce() {
   is_proven_ = true;
   describe([this](const std::string& text) {
-    if (action_ == Action::warn) return events_.found("warning: " + text, false);
+    if (action_ == DeadlockAction::warn) return events_.found("warning: " + text, false);
     events_.found(text + "\n  To keep such a job alive, as for a debugger, add --mca deadlock warn.", true);
   });
 }

@@ -33,16 +33,13 @@ class Watch {
   void explain(std::function<void(const std::string&)> done);
 
  private:
-  enum class Action { abort, warn, off };
-
-  static Action chosen_action(const Settings& settings);
   void reconsider(std::size_t running_ranks);
   void announce();
   void describe(std::function<void(const std::string&)> done);
 
   RouteContext context_;
   Events events_;
-  Action action_;
+  DeadlockAction action_;
   Census census_;
   std::int64_t round_ = 0;
   std::set<std::int32_t> unconfirmed_;
