@@ -12,20 +12,18 @@ namespace {
 
 // Each fragment costs a fixed time, and the receiver cannot start before the first is whole.
 constexpr std::size_t kLargestUncut = 8 << 10;
-constexpr std::size_t kSmallestFragment = 4 << 10;
 constexpr std::size_t kFragmentsToOverlap = 4;
 
 bool fits_one_frame(const Peer& peer, const Buffer& data) {
   return data.bytes <= kLargestUncut && sizeof(EagerFrame) + data.bytes <= peer.frame_limit();
 }
 
-// Whole cache lines of data in each fragment keep the copies aligned at both ends. A transport that takes whole bodies
-// does so because its frames are dear, and gets as few as can be.
+// Whole cache lines of data in each fragment keep the copies aligned at both ends.
 std::size_t fragment_bytes(Peer& peer, std::size_t total, SendMode mode) {
   const std::size_t most = peer.frame_limit() - sizeof(FragmentFrame);
-  const std::size_t overlapping = std::max(kSmallestFragment, total / kFragmentsToOverlap);
-  const bool overlaps = mode == SendMode::awaited && peer.route().calls->send == nullptr;
-  return (overlaps ? std::min(most, overlapping) : most) / 64 * 64;
+  const std::size_t least = peer.route().limits.smallest_piece;
+  const bool overlaps = mode == SendMode::awaited && least != 0;
+  return (overlaps ? std::min(most, std::max(least, total / kFragmentsToOverlap)) : most) / 64 * 64;
 }
 
 bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {

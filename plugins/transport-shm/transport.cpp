@@ -53,6 +53,7 @@ class Transport {
     limits.frame =
         std::clamp<std::size_t>(fragment_bytes_ + TESSERA_FRAME_PREFIX, TESSERA_FRAME_MIN, link.largest_frame());
     limits.eager = link.eager_bytes();
+    limits.smallest_piece = 4 << 10;
     return link;
   }
 

@@ -67,6 +67,9 @@ typedef enum tessera_send_result {
 typedef struct tessera_link_limits {
   size_t frame; /* the largest frame; longer data goes through `send`, or else in frames of this size */
   size_t eager; /* up to this size, sending data unasked beats first asking where to put it */
+  /* Where frames are cheap, the host cuts data into pieces down to this size, so that the receiver can start on it
+   * early. Leave it 0 to get as few frames as can be. */
+  size_t smallest_piece;
 } tessera_link_limits;
 
 typedef struct tessera_wait {
