@@ -12,9 +12,9 @@ namespace tessera::mpi::bindings {
 // Most bindings are compiled for size, but programs call even MPI_Type_size in their inner loops.
 class Call {
  public:
-  [[gnu::always_inline]] explicit Call(const char* name) : name_(name) {
+  [[gnu::always_inline]] explicit Call(const char* name, observer::Habit habit = observer::Habit::none) : name_(name) {
     if (is_observed) [[unlikely]]
-      observer::enter(name);
+      observer::enter(name, habit);
   }
   [[gnu::always_inline]] ~Call() {
     if (is_observed) [[unlikely]]

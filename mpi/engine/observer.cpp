@@ -26,14 +26,12 @@ constexpr std::chrono::milliseconds kWaitForAgent{1};
 struct Function {
   const char* name = nullptr;
   RowIndex row = 0;
-  bool polls = false;
-  bool starts_requests = false;
 };
 
 struct Thread {
   int depth = 0;
   int number = -1;
-  const Function* function = nullptr;
+  Habit habit = Habit::none;
   Event call;
 };
 
@@ -56,18 +54,12 @@ struct State {
 State* state = nullptr;
 constinit thread_local Thread this_thread;
 
-const Function& function_named(const char* name) {
-  std::size_t slot = reinterpret_cast<std::uintptr_t>(name) / 4;
-  while (state->functions[slot %= state->functions.size()].name != name) {
-    if (state->functions[slot].name == nullptr) {
-      const std::string_view text = name;
-      const bool polls = text.starts_with("MPI_Test") || text == "MPI_Iprobe" || text == "MPI_Improbe" ||
-                         text == "MPI_Win_test" || text == "MPI_Parrived" || text.starts_with("MPI_Request_get_status");
-      return state->functions[slot] = {name, row_for(RowKind::function, text), polls, text.starts_with("MPI_Start")};
-    }
-    ++slot;
+RowIndex row_of_function(const char* name) {
+  for (std::size_t slot = reinterpret_cast<std::uintptr_t>(name) / 4;; ++slot) {
+    Function& function = state->functions[slot % state->functions.size()];
+    if (function.name == nullptr) function = {name, row_for(RowKind::function, name)};
+    if (function.name == name) return function.row;
   }
-  return state->functions[slot];
 }
 
 OpenCall& open_call_of(const Thread& thread) {
@@ -185,12 +177,12 @@ void start() {
 
 const Orders& orders() { return state->record.orders; }
 
-void enter(const char* name) {
+void enter(const char* name, Habit habit) {
   Thread& thread = this_thread;
   if (thread.depth++ > 0) return;
   if (thread.number < 0) thread.number = state->threads++;
-  thread.function = &function_named(name);
-  thread.call = {.thread = static_cast<std::uint16_t>(thread.number), .function = thread.function->row};
+  thread.habit = habit;
+  thread.call = {.thread = static_cast<std::uint16_t>(thread.number), .function = row_of_function(name)};
   thread.call.start = now_ns();
   open_call_of(thread) = {thread.call.function, thread.call.start};
 }
@@ -204,7 +196,7 @@ void leave() {
   open_call_of(thread).function = 0;
   add_call(record.rows[call.function].totals, call);
   if (call.communicator != 0) add_call(record.rows[call.communicator].totals, call);
-  if (record.orders.trace_events > 0) trace_call(call, thread.function->polls);
+  if (record.orders.trace_events > 0) trace_call(call, thread.habit == Habit::polls);
   if (is_engine_running()) return;
   record.ended = call.start + call.duration;
   is_observed = is_checked = false;
@@ -219,7 +211,7 @@ void sent(Peer& peer, const Envelope& envelope, const Buffer& data) {
     row->bytes += bytes;
   }
   Thread& thread = this_thread;
-  if (thread.depth > 0 && thread.function->starts_requests) thread.call.bytes += bytes;
+  if (thread.depth > 0 && thread.habit == Habit::starts) thread.call.bytes += bytes;
   record_message(EventKind::sent, peer.name(), envelope, data, data.bytes);
 }
 

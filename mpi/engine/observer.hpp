@@ -29,8 +29,11 @@ namespace observer {
 void start();
 const observation::Orders& orders();
 
+// The API table's options of the same names.
+enum class Habit : std::uint8_t { none, polls, starts };
+
 // `name` lives for ever. Calls that are made from callbacks count as part of the outer one.
-void enter(const char* name);
+void enter(const char* name, Habit habit = Habit::none);
 void leave();
 // The event that will tell of this thread's call, for its details to be filled in. Null within a callback.
 observation::Event* current_call();

@@ -147,7 +147,8 @@ def _guarded_call(api: Api, function: Function, steps: list[str]) -> list[str]:
     tool = "tool" in function.options
     if not anytime:
         steps = ["require_tool_interface();" if tool else "require_running();", *steps]
-    entry = [f'const {"AnytimeCall" if anytime or tool else "Call"} call("{public_name(function.name)}");']
+    habit = "".join(f", observer::Habit::{each}" for each in ("polls", "starts") if each in function.options)
+    entry = [f'const {"AnytimeCall" if anytime or tool else "Call"} call("{public_name(function.name)}"{habit});']
     before, on_failure = ([], entry) if "lockless" in function.options else (entry, [])
     return [*before, "try {", *indented(steps), *block("} catch (...)", [*on_failure, *_failure(api, function)])]
 
