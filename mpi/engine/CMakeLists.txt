@@ -13,6 +13,7 @@ tessera_mpi_layer(engine
   observer.cpp
   other_jobs.cpp
   peer.cpp
+  peer_directory.cpp
   persistent_request.cpp
   pmi_client.cpp
   progress.cpp

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "mpi/engine/frames.hpp"
 #include "mpi/engine/incoming.hpp"
@@ -106,8 +105,6 @@ class Peer {
   List<Outgoing> backlog_;
   ProcessName name_;
 };
-
-std::vector<const Peer*> known_peers();
 
 inline Peer& peer_behind(tessera_peer* peer) { return *reinterpret_cast<Peer*>(peer); }
 inline tessera_peer* opaque(Peer& peer) { return reinterpret_cast<tessera_peer*>(&peer); }

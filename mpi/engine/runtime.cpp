@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
-#include <unordered_map>
 
 #include "core/environment.hpp"
 #include "core/log.hpp"
@@ -16,8 +15,9 @@
 #include "mpi/engine/observer.hpp"
 #include "mpi/engine/other_jobs.hpp"
 #include "mpi/engine/overrides.hpp"
-#include "mpi/engine/peer.hpp"
+#include "mpi/engine/peer_directory.hpp"
 #include "mpi/engine/pmi_client.hpp"
+#include "mpi/engine/request.hpp"
 #include "mpi/engine/transports.hpp"
 
 namespace tessera::mpi {
@@ -34,15 +34,11 @@ struct Runtime {
   std::unique_ptr<PmiClient> manager;
   std::optional<Settings> settings;
   std::optional<PluginHost> host;
-  std::unordered_map<ProcessName, Peer> peers;
-  std::int64_t credit_per_peer = 0;
 };
 
 Phase phase = Phase::unstarted;
 // Never destroyed, for a program may call MPI from its own exit handlers.
 Runtime& runtime = *new Runtime;
-
-std::string card_key(int rank) { return fmt::format("card-{}", rank); }
 
 void join_job() {
   if (auto channel = ManagerChannel::take()) runtime.manager = std::make_unique<PmiClient>(std::move(channel));
@@ -55,7 +51,7 @@ void join_job() {
 void apply_settings() {
   runtime.settings.emplace(Settings::load(program_overrides()));
   // Without credit no send is buffered, so a program that relies on that is seen to be stuck.
-  runtime.credit_per_peer = is_checked ? 0 : settings().number("eager.budget") / job().size;
+  set_credit_per_peer(is_checked ? 0 : settings().number("eager.budget") / job().size);
   apply_wait_settings(settings());
 }
 
@@ -98,12 +94,9 @@ void start_engine() {
   } catch (const ConfigError& error) {
     abort_job(ConfigError::kExitStatus, error.what());
   }
-  learn_contact_card(job().self(), transports.card());
   phase = Phase::running;
-  if (runtime.manager) {
-    runtime.manager->put(card_key(job().rank), transports.card());
-    runtime.manager->fence();
-  }
+  publish_contact_card(transports.card());
+  if (runtime.manager) runtime.manager->fence();
 }
 
 // A rank that has passed the fence knows that nobody needs an answer from it any more.
@@ -125,26 +118,6 @@ bool is_engine_running() { return phase == Phase::running; }
 const Job& job() { return runtime.job; }
 const Settings& settings() { return *runtime.settings; }
 PmiClient* manager() { return runtime.manager.get(); }
-
-Peer& peer_named(ProcessName name) {
-  return runtime.peers.try_emplace(name, name, runtime.credit_per_peer).first->second;
-}
-
-std::vector<const Peer*> known_peers() {
-  std::vector<const Peer*> peers;
-  peers.reserve(runtime.peers.size());
-  for (const auto& entry : runtime.peers) peers.push_back(&entry.second);
-  return peers;
-}
-
-std::string contact_card(ProcessName name) {
-  std::string& card = peer_named(name).card;
-  if (card.empty() && job_id_of(name) == job().id) card = runtime.manager->get(card_key(rank_of(name))).value_or("");
-  if (card.empty()) fail(ErrorClass::intern, "its address is unknown");
-  return card;
-}
-
-void learn_contact_card(ProcessName name, std::string card) { peer_named(name).card = std::move(card); }
 
 void abort_job(int status, std::string_view message) {
   std::fflush(nullptr);

@@ -9,6 +9,7 @@
 #include "mpi/engine/job_facts.hpp"
 #include "mpi/engine/lock.hpp"
 #include "mpi/engine/peer.hpp"
+#include "mpi/engine/peer_directory.hpp"
 #include "mpi/engine/pmi_client.hpp"
 #include "mpi/objects/waits/description.hpp"
 #include "mpi/objects/waits/thread_facts.hpp"
