@@ -19,7 +19,8 @@ def row(*cells: str) -> str:
 
 
 def table(title: str, times: dict[str, dict[str, float]]) -> list[str]:
-    names = list(dict.fromkeys(name for by_name in times.values() for name in by_name))
+    timed = {name for by_name in times.values() for name in by_name}
+    names = sorted(timed, key=lambda name: (not name.startswith(OURS), name))
     ratios: dict[str, float] = {}
     rows = []
     for case, by_name in times.items():
@@ -41,7 +42,9 @@ def table(title: str, times: dict[str, dict[str, float]]) -> list[str]:
 def steepest_cliff(title: str, times: dict[str, dict[str, float]]) -> list[str]:
     sizes = {size_of(case): by_name[OURS] for case, by_name in times.items() if OURS in by_name}
     pairs = ((sizes[small] / sizes[large], small, large) for small in sizes for large in sizes if small < large)
-    ratio, small, large = max(pairs, default=(1, 0, 0))
+    if len(sizes) < 2:
+        return []
+    ratio, small, large = max(pairs)
     return [f"{title}: the steepest cliff is {small:,} B, at {ratio:.2f} times the time of {large:,} B.", ""]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import time
@@ -80,6 +81,7 @@ class Track:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            process_group=0,
         ) as job:
             assert job.stdout is not None
             output = b""
@@ -88,5 +90,8 @@ class Track:
                     return job.wait(), output.decode(errors="replace")
                 output += more
             job.terminate()  # Each launcher then ends its ranks.
-            job.communicate()
+            try:
+                job.communicate(timeout=LONGEST_SILENCE_SECONDS)
+            except subprocess.TimeoutExpired:
+                os.killpg(job.pid, signal.SIGKILL)
             return job.returncode or 1, output.decode(errors="replace")
