@@ -7,7 +7,8 @@
 namespace tessera::shm {
 namespace {
 
-// The program may free the memory and get small pages there again. To ask for what is huge already costs little.
+// Only a search for free memory is dear. Any other answer takes a few microseconds, and may be out of date soon: the
+// program can free the memory and get other pages at the same address.
 constexpr std::uint64_t kLongestPause = 256 << 20;
 
 }  // namespace
@@ -23,7 +24,7 @@ bool HugePages::count(const void* data, std::size_t bytes) {
     page.copied_bytes += stop - address;
     if (page.copied_bytes >= page.next_request_at) {
       const HugePageAnswer answer = request_huge_page(number * kHugePageBytes);
-      const std::uint64_t pause = page.copied_bytes / (answer == HugePageAnswer::busy ? 8 : 1);
+      const std::uint64_t pause = answer == HugePageAnswer::no_memory ? page.copied_bytes : kBytesPerRequest;
       page.next_request_at = page.copied_bytes + std::min(pause, kLongestPause);
       page.is_huge = answer == HugePageAnswer::granted;
     }

@@ -17,12 +17,12 @@ class HugePages {
 
  private:
   // What it takes to lose as much time as one move costs.
-  static constexpr std::uint64_t kFirstRequestAt = 8 << 20;
+  static constexpr std::uint64_t kBytesPerRequest = 8 << 20;
 
   struct Page {
     std::uint64_t number = 0;
     std::uint64_t copied_bytes = 0;
-    std::uint64_t next_request_at = kFirstRequestAt;
+    std::uint64_t next_request_at = kBytesPerRequest;
     bool is_huge = false;
   };
 

@@ -104,7 +104,7 @@ HugePageAnswer request_huge_page(std::uint64_t address) {
   void* const page = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
   if (!is_allowed) return HugePageAnswer::refused;
   if (madvise(page, kHugePageBytes, kCollapse) == 0) return HugePageAnswer::granted;
-  return errno == EAGAIN ? HugePageAnswer::busy : HugePageAnswer::refused;
+  return errno == ENOMEM || errno == EBUSY ? HugePageAnswer::no_memory : HugePageAnswer::refused;
 }
 
 // Valgrind does its work through libraries that it preloads.

@@ -75,7 +75,7 @@ bool write_process(std::uint32_t process_id, const void* local, std::uint64_t re
 
 // Asks for one huge page in place of the small ones at that address. The contents stay, whatever the system decides.
 inline constexpr std::uint64_t kHugePageBytes = 2 << 20;
-enum class HugePageAnswer { granted, busy, refused };
+enum class HugePageAnswer { granted, refused, no_memory };
 HugePageAnswer request_huge_page(std::uint64_t address);
 
 // Whether a checker is watching, which would not see another process fill this one's memory.
