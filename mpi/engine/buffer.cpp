@@ -8,25 +8,15 @@ namespace {
 
 using Staging = std::array<std::byte, 8192>;
 
-// An ordinary store first fetches its cache line from the core that has it. A string move that covers the whole line
-// does not, and is three times as fast between cores that share no cache.
-void overwrite(std::byte* to, const std::byte* from, std::size_t bytes) {
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
-  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
-#else
-  std::memcpy(to, from, bytes);
-#endif
-}
-
 }  // namespace
 
-void Buffer::hand_over_bulk(std::size_t offset, std::byte* packed, std::size_t count) const {
-  if (is_contiguous()) return overwrite(packed, base + offset, count);
+void Buffer::hand_over_bulk(std::size_t offset, std::byte* packed, std::size_t count, Holder holder) const {
+  if (is_contiguous()) return hand_over_bytes(packed, base + offset, count, holder);
   alignas(64) Staging staged;
   for (std::size_t done = 0; done < count; done += staged.size()) {
     const std::size_t piece = std::min(staged.size(), count - done);
     layout->pack(base, offset + done, staged.data(), piece);
-    overwrite(packed + done, staged.data(), piece);
+    hand_over_bytes(packed + done, staged.data(), piece, holder);
   }
 }
 

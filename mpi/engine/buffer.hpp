@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "mpi/engine/hand_over.hpp"
 #include "mpi/engine/object.hpp"
 
 namespace tessera::mpi {
@@ -58,16 +59,16 @@ struct Buffer {
     layout->unpack(base, offset, packed, count);
   }
 
-  // As pack, into memory that another core has read and is about to read again.
-  void hand_over(std::size_t offset, std::byte* packed, std::size_t count) const {
+  // As pack, into memory that another core is about to read.
+  void hand_over(std::size_t offset, std::byte* packed, std::size_t count, Holder holder) const {
     if (count < kSmallestBulk) return pack(offset, packed, count);
-    hand_over_bulk(offset, packed, count);
+    hand_over_bulk(offset, packed, count, holder);
   }
 
  private:
   static constexpr std::size_t kSmallestBulk = 192;
 
-  void hand_over_bulk(std::size_t offset, std::byte* packed, std::size_t count) const;
+  void hand_over_bulk(std::size_t offset, std::byte* packed, std::size_t count, Holder holder) const;
 };
 
 // Copies as many bytes as both buffers have.

@@ -33,12 +33,21 @@ bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {
   return route.calls->favours_read(route.link, data.base, data.bytes, mode == SendMode::awaited ? 1 : 0) != 0;
 }
 
+// Of the frame that has just been reserved for so much data.
+Holder holder_of_frame(Peer& peer, std::size_t bytes) {
+  if (bytes < kSmallestStreamed) return Holder::this_core;
+  const Route& route = peer.route();
+  const bool is_elsewhere =
+      route.calls->is_held_elsewhere != nullptr && route.calls->is_held_elsewhere(route.link) != 0;
+  return is_elsewhere ? Holder::any_core : Holder::this_core;
+}
+
 [[gnu::always_inline]] inline bool write_eager(Peer& peer, const Envelope& envelope, const Buffer& data) {
   const std::size_t size = sizeof(EagerFrame) + data.bytes;
   std::byte* frame = peer.reserve(size);
   if (frame == nullptr) return false;
   // The receiver watches the frame's first cache line, and would take it back between two stores that lay far apart.
-  data.hand_over(0, frame + sizeof(EagerFrame), data.bytes);
+  data.hand_over(0, frame + sizeof(EagerFrame), data.bytes, holder_of_frame(peer, data.bytes));
   new (frame) EagerFrame{FrameKind::eager, envelope};
   peer.commit(size);
   return true;
@@ -155,7 +164,7 @@ void Send::write_fragment() {
   const std::size_t count = std::min(data_.bytes - written_, fragment_bytes(peer_, data_.bytes, mode_));
   std::byte* frame = peer_.reserve(sizeof(FragmentFrame) + count);
   if (frame == nullptr) return;
-  data_.hand_over(written_, frame + sizeof(FragmentFrame), count);
+  data_.hand_over(written_, frame + sizeof(FragmentFrame), count, holder_of_frame(peer_, count));
   new (frame) FragmentFrame{FrameKind::fragment};
   peer_.commit(sizeof(FragmentFrame) + count);
   written_ += count;

@@ -44,10 +44,14 @@ class Link {
   std::size_t eager_bytes() const { return std::min<std::size_t>(sender_.eager_bytes, inbox_.ring_bytes / 2); }
 
   void* reserve(std::size_t size) {
+    ticket_ = nullptr;
     if (!cells_.can_carry(size)) return reserve_record(size);
     ticket_ = reserve_record(sizeof(CellTicket));
     return ticket_ != nullptr ? cells_.next_frame() : nullptr;
   }
+
+  // The peer was the last to read the ring.
+  bool is_held_elsewhere() const { return ticket_ == nullptr; }
 
   tessera_send_result commit(std::size_t size) {
     if (cells_.can_carry(size)) {

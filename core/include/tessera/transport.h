@@ -131,6 +131,10 @@ typedef struct tessera_transport {
    * Unless the send `is_awaited`, this process may soon stop polling for a long time. For data within the eager limit
    * the answer must not change from one time to the next. Without this call, data past that limit is read. */
   int (*favours_read)(tessera_link* link, const void* data, size_t size, int is_awaited);
+
+  /* Returns not 0 if the memory that `reserve` has just given may lie in another core's cache. The host may then
+   * fill a large frame with stores that go past the caches. */
+  int (*is_held_elsewhere)(tessera_link* link);
 } tessera_transport;
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 //     struct Link {
 //       void* reserve(size_t size);
 //       tessera_send_result commit(size_t size);
-//       // Optional: send; read and write; favours_read.
+//       // Optional: send; read and write; favours_read; is_held_elsewhere.
 //     };
 //     Pigeon(tessera::plugin::Host host, const tessera_transport_setup& setup);
 //     const std::string& address() const;
@@ -95,6 +95,9 @@ class TransportAdapter {
       table.favours_read = [](tessera_link* link, const void* data, size_t size, int is_awaited) noexcept -> int {
         return self(link).favours_read(data, size, is_awaited != 0);
       };
+    }
+    if constexpr (requires { &Link::is_held_elsewhere; }) {
+      table.is_held_elsewhere = [](tessera_link* link) noexcept -> int { return self(link).is_held_elsewhere(); };
     }
   }
 

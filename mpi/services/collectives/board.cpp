@@ -64,6 +64,7 @@ Board::Board(const Communicator& communicator, const Team& node, SharedRegion re
       header_(reinterpret_cast<Header*>(region_.data())),
       columns_(reinterpret_cast<Column*>(header_ + 1)),
       slots_(reinterpret_cast<std::byte*>(columns_ + node.size())),
+      holders_(node.size() * kSlots),
       rank_(node.rank()),
       size_(node.size()),
       spins_(job().is_crowded ? 0 : kSpins),

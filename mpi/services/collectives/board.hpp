@@ -11,6 +11,7 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "mpi/engine/shared_region.hpp"
 #include "mpi/engine/spinning.hpp"
@@ -69,9 +70,15 @@ class Board {
   // A small post's data shares the cache line of its flag. A larger one's lies in one of the step's slots, of which
   // there are as many as ranks.
   std::byte* inline_data(int writer, Step step) const { return note(writer, step).data.data(); }
-  std::byte* slot(int index, Step step) const {
-    return slots_ + (static_cast<std::size_t>(index) * kSlots + step % kSlots) * kSlotStride;
+  static std::size_t slot_number(int index, Step step) {
+    return static_cast<std::size_t>(index) * kSlots + step % kSlots;
   }
+  std::byte* slot(std::size_t number) const { return slots_ + number * kSlotStride; }
+
+  // A slot stays in the cache of whoever read it last, which only one of two ranks can know.
+  void note_read(std::size_t slot) { holders_[slot] = size_ == 2 ? Holder::this_core : Holder::any_core; }
+  // For a slot that is about to be filled for others.
+  Holder give_away(std::size_t slot) { return std::exchange(holders_[slot], Holder::any_core); }
 
   void finish(Step step) {
     columns_[rank_].finished.store(step, std::memory_order_release);
@@ -129,6 +136,7 @@ class Board {
   Header* header_;
   Column* columns_;
   std::byte* slots_;
+  std::vector<Holder> holders_;
   Step next_step_ = 1;
   Step finished_by_all_ = 0;
   int rank_;

@@ -37,8 +37,8 @@ class Reducer {
     copy(type_.buffer(from, count_in(bytes)), type_.buffer(to, count_in(bytes)));
   }
 
-  void hand_over(const std::byte* from, std::byte* post, std::size_t bytes) const {
-    if (is_dense_) return Buffer::contiguous(from, bytes).hand_over(0, post, bytes);
+  void hand_over(const std::byte* from, std::byte* post, std::size_t bytes, Holder holder) const {
+    if (is_dense_) return Buffer::contiguous(from, bytes).hand_over(0, post, bytes, holder);
     move(from, post, bytes);
   }
 
@@ -98,7 +98,7 @@ void reduce_whole(Board& board, const Reducer& reducer, int root) {
   const Stream stream(board, root == kEveryRank ? Flow::all_to_all : towards_root(board), reducer.total(), 1,
                       reducer.extent());
   const auto write = [&](const Portion& portion, std::byte* post) {
-    reducer.hand_over(reducer.input(portion.offset), post, portion.bytes);
+    reducer.hand_over(reducer.input(portion.offset), post, portion.bytes, portion.holder);
   };
   const auto read = [&](const Portion& portion) {
     const auto operand = [&](int rank) -> const std::byte* {
@@ -122,9 +122,11 @@ void reduce_in_slices(Board& board, const Reducer& reducer, int root) {
   const std::size_t stretches = stream.steps();
   board.take_steps(1);
 
-  // All posts are laid out like the first, and the last stretch may fill only some lanes.
+  // All posts are laid out like the first, and the last stretch may fill only some lanes. An empty post follows it.
   const Portion first = stream.portion(0);
-  const auto portion = [&](std::size_t stretch) { return Portion{first.step + stretch, 0, first.bytes, ranks}; };
+  const auto portion = [&](std::size_t stretch) {
+    return Portion{first.step + stretch, 0, stretch < stretches ? first.bytes : 0, ranks};
+  };
   const auto start = [&](std::size_t stretch, int rank) {
     return std::min((stretch * ranks + rank) * first.bytes, total);
   };
@@ -152,10 +154,11 @@ void reduce_in_slices(Board& board, const Reducer& reducer, int root) {
   };
 
   for (std::size_t stretch = 0; stretch <= stretches; ++stretch) {
-    stream.post(portion(stretch), [&](const Portion&, std::byte* post) {
+    stream.post(portion(stretch), [&](const Portion& posted, std::byte* post) {
       for (int rank = 0; rank < board.size(); ++rank) {
-        if (rank != me)
-          reducer.hand_over(reducer.input(start(stretch, rank)), post + rank * first.bytes, length(stretch, rank));
+        if (rank == me) continue;
+        reducer.hand_over(reducer.input(start(stretch, rank)), post + rank * first.bytes, length(stretch, rank),
+                          posted.holder);
       }
       if (stretch >= 1) reduce_own_slice(stretch - 1);
     });
@@ -194,7 +197,8 @@ void reduce_scatter(Board& board, const Reduction& reduction, const Shares& shar
   const auto write = [&](const Portion& portion, std::byte* post) {
     for (int rank = 0; rank < board.size(); ++rank) {
       if (rank == me && !is_in_place) continue;
-      reducer.hand_over(share(rank).base + portion.offset, post + rank * portion.bytes, portion.bytes_of(share(rank)));
+      reducer.hand_over(share(rank).base + portion.offset, post + rank * portion.bytes, portion.bytes_of(share(rank)),
+                        portion.holder);
     }
   };
   stream.write_and_read(write, [&](const Portion& portion) {

@@ -11,18 +11,20 @@ namespace tessera::mpi::coll::on_board {
 // One step's part of the data. A post has lanes of equal size: one for all readers, or one for each.
 struct Portion {
   std::size_t post_bytes() const { return lanes * bytes; }
+  bool is_inline() const { return post_bytes() <= Board::kInlineBytes; }
   // How much of it a block has that may be shorter than the longest.
   std::size_t bytes_of(const Buffer& block) const {
     return std::min(bytes, block.bytes - std::min(block.bytes, offset));
   }
 
-  void pack(const Buffer& block, std::byte* lane) const { block.hand_over(offset, lane, bytes_of(block)); }
+  void pack(const Buffer& block, std::byte* lane) const { block.hand_over(offset, lane, bytes_of(block), holder); }
   void unpack(const std::byte* lane, const Buffer& block) const { block.unpack(offset, lane, bytes_of(block)); }
 
   Board::Step step;
   std::size_t offset;
   std::size_t bytes;
   std::size_t lanes;
+  Holder holder = Holder::this_core;  // of the post that it is being written to
 };
 
 [[noreturn, gnu::cold]] void reject_size(int writer, std::size_t posted, std::size_t expected);
@@ -48,8 +50,9 @@ class Stream {
   }
 
   template <class Write>
-  void post(const Portion& portion, const Write& write) const {
+  void post(Portion portion, const Write& write) const {
     board_.make_room(portion.step, portion.post_bytes());
+    if (!portion.is_inline()) portion.holder = board_.give_away(slot_of(portion, board_.rank()));
     write(portion, data(portion, board_.rank()));
     board_.post(portion.step, total_);
   }
@@ -61,6 +64,7 @@ class Stream {
       board_.finish(first_ + steps_ - 1);
       reject_size(writer, posted, total_);
     }
+    if (!portion.is_inline()) board_.note_read(slot_of(portion, writer));
     return data(portion, writer) + static_cast<std::size_t>(index) * portion.bytes;
   }
 
@@ -100,11 +104,13 @@ class Stream {
 
   // It is fastest to write to cache lines that one was the last to read. So roots that take turns use the same slots,
   // and two ranks that both write swap theirs after each lap.
+  std::size_t slot_of(const Portion& portion, int writer) const {
+    const int lap = board_.size() == 2 ? static_cast<int>(portion.step / Board::kSlots % 2) : 0;
+    const int index = flow_ == Flow::from_one ? lap : flow_ == Flow::all_to_all ? writer ^ lap : writer;
+    return Board::slot_number(index, portion.step);
+  }
   std::byte* data(const Portion& portion, int writer) const {
-    if (portion.post_bytes() <= Board::kInlineBytes) return board_.inline_data(writer, portion.step);
-    if (flow_ == Flow::from_one) return board_.slot(0, portion.step);
-    const bool is_swapped = flow_ == Flow::all_to_all && board_.size() == 2 && portion.step / Board::kSlots % 2 == 1;
-    return board_.slot(is_swapped ? 1 - writer : writer, portion.step);
+    return portion.is_inline() ? board_.inline_data(writer, portion.step) : board_.slot(slot_of(portion, writer));
   }
 
   Board& board_;

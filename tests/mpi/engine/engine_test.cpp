@@ -2,9 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstring>
 #include <list>
 #include <random>
+#include <vector>
 
+#include "mpi/engine/hand_over.hpp"
 #include "mpi/engine/job_facts.hpp"
 #include "mpi/engine/matching.hpp"
 
@@ -73,6 +76,23 @@ TEST(Matching, ReceiveFindsOldestMessageThatItAccepts) {
       queue.remove(*oldest);
       in_order.erase(oldest);
     }
+  }
+}
+
+// Each way of filling is timed now and then, so this many fills use both, whichever is the faster here.
+TEST(HandOver, FillsExactlyItsRangeAtAnyAlignment) {
+  std::mt19937 random(1);
+  std::vector<std::byte> from(4 * kSmallestStreamed);
+  std::ranges::generate(from, [&] { return static_cast<std::byte>(random() | 1); });
+  for (int fill = 0; fill < 5000; ++fill) {
+    const std::size_t bytes = random() % (3 * kSmallestStreamed);
+    const std::byte* const source = &from[random() % 128];
+    const std::size_t offset = random() % 128;
+    std::vector<std::byte> expected(from.size());
+    std::vector<std::byte> filled(from.size());
+    std::copy_n(source, bytes, &expected[offset]);
+    hand_over_bytes(&filled[offset], source, bytes, Holder::any_core);
+    ASSERT_EQ(std::memcmp(filled.data(), expected.data(), filled.size()), 0) << bytes << " bytes at " << offset;
   }
 }
 
