@@ -36,7 +36,8 @@ def peers(folder: Path) -> list[Contender]:
             continue
         if not shutil.which("micromamba"):
             sys.exit(f"bench: {folder / name} should hold conda-forge's {package}. Install it, or install micromamba.")
-        subprocess.run(["micromamba", "create", "-qy", "-p", folder / name, "-c", "conda-forge", package], check=True)
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        subprocess.run(["micromamba", "create", "-qy", "--prefix", folder / name, *channel, package], check=True)
 
     loopback = {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
     open_mpi = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl"
