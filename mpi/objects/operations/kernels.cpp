@@ -45,6 +45,7 @@ template <PredefinedOperation Op, class T>
 template <PredefinedOperation Op, class T>
 [[gnu::always_inline]] inline std::size_t sweep(const std::byte* left, const std::byte* right, std::byte* out,
                                                 std::size_t at, std::size_t bytes) {
+#pragma GCC unroll 4
   for (; at + sizeof(T) <= bytes; at += sizeof(T)) {
     T one;
     T other;
@@ -79,12 +80,20 @@ template <PredefinedOperation Op, class T>
   const std::size_t done = sweep<Op, typename Lanes<T, 32>::Vector>(left, right, out, 0, bytes);
   sweep<Op, T>(left, right, out, done, bytes);
 }
+
+template <PredefinedOperation Op, class T>
+[[gnu::target("avx512f,avx512bw,avx512dq")]] void avx512_kernel(const std::byte* left, const std::byte* right,
+                                                                std::byte* out, std::size_t bytes) {
+  const std::size_t done = sweep<Op, typename Lanes<T, 64>::Vector>(left, right, out, 0, bytes);
+  sweep<Op, T>(left, right, out, done, bytes);
+}
 #endif
 
 template <PredefinedOperation Op, class T>
 Kernel best_kernel() {
   if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8) {
 #ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) return avx512_kernel<Op, T>;
     if (__builtin_cpu_supports("avx2")) return avx2_kernel<Op, T>;
 #endif
     return vector_kernel<Op, T>;
