@@ -1,6 +1,7 @@
 tessera_mpi_layer(engine
   buffer.cpp
   error.cpp
+  fetch_choice.cpp
   hand_over.cpp
   incoming.cpp
   job_facts.cpp

@@ -21,6 +21,7 @@ enum class FrameKind : std::uint32_t {
   eager,
   eager_head,
   offer,
+  awaited_offer,  // its sender would answer an ask at once
   ask,
   data_head,
   fragment,
@@ -36,7 +37,7 @@ struct EagerFrame {
   Envelope envelope;
 };
 
-// An eager_head, an offer or a data_head.
+// An eager_head, an offer of either kind or a data_head.
 struct HeadFrame {
   FrameKind kind;
   Envelope envelope;

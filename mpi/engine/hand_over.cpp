@@ -7,8 +7,9 @@
 #include <emmintrin.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
+
+#include "mpi/engine/pace.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -40,22 +41,18 @@ void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
 // timed once in a while.
 struct Way {
   void time(std::byte* to, const std::byte* from, std::size_t bytes) {
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Pace::Clock::now();
     fill(to, from, bytes);
-    const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-    // An interrupt or a page fault can make one fill take any time.
-    ns_per_byte = std::min(taken.count() / static_cast<double>(bytes), 2 * ns_per_byte + kLeastGrowth);
+    pace.note(start, bytes);
   }
 
-  static constexpr double kLeastGrowth = 0.01;
-
   void (*fill)(std::byte*, const std::byte*, std::size_t);
-  double ns_per_byte = 0.1;
+  Pace pace;
 };
 
 constexpr unsigned kFillsPerTiming = 64;
 // For what streaming costs the reader.
-constexpr double kHandicap = 2.5;
+constexpr float kHandicap = 2.5F;
 
 constinit Way overwriting{overwrite};
 constinit Way streaming{stream};
@@ -67,7 +64,8 @@ void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Ho
   if (holder == Holder::this_core || bytes < kSmallestStreamed) return overwrite(to, from, bytes);
   if (++fills % kFillsPerTiming == 0)
     return (fills / kFillsPerTiming % 2 == 0 ? overwriting : streaming).time(to, from, bytes);
-  (overwriting.ns_per_byte > kHandicap * streaming.ns_per_byte ? streaming : overwriting).fill(to, from, bytes);
+  const bool is_streaming_faster = overwriting.pace.ns_per_byte() > kHandicap * streaming.pace.ns_per_byte();
+  (is_streaming_faster ? streaming : overwriting).fill(to, from, bytes);
 }
 
 }  // namespace tessera::mpi

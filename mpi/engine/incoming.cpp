@@ -32,8 +32,14 @@ void on_eager(Peer& sender, const EagerFrame& frame, std::size_t bytes) {
 }
 
 void on_offer(Peer& sender, const HeadFrame& offer) {
-  if (Receive* receive = match(offer.envelope, offer.bytes)) return receive->fetch(sender, offer.send, offer.address);
-  keep_for_later(Message::offer(sender, offer.envelope, offer.bytes, offer.send, offer.address));
+  Receive* receive = match(offer.envelope, offer.bytes);
+  if (receive == nullptr) {
+    keep_for_later(Message::offer(sender, offer.envelope, offer.bytes, offer.send, offer.address));
+  } else if (offer.kind == FrameKind::awaited_offer) {
+    receive->fetch_the_faster_way(sender, offer.send, offer.address);
+  } else {
+    receive->fetch(sender, offer.send, offer.address);
+  }
 }
 
 void on_control(Peer& sender, const ControlFrame& frame) {
@@ -54,6 +60,7 @@ void on_control(Peer& sender, const ControlFrame& frame) {
       return sender.incoming.append(sender, static_cast<const std::byte*>(frame) + sizeof(FragmentFrame),
                                     size - sizeof(FragmentFrame));
     case FrameKind::offer:
+    case FrameKind::awaited_offer:
       return on_offer(sender, *static_cast<const HeadFrame*>(frame));
     default:
       return on_control(sender, *static_cast<const ControlFrame*>(frame));
@@ -91,7 +98,7 @@ void Incoming::end(Peer& sender) {
     return receive_ != nullptr ? receive_->take(*message) : keep_for_later(std::move(message));
   }
   if (head_.kind == FrameKind::eager_head) sender.acknowledge(head_.bytes, head_.send);
-  receive_->finish();
+  receive_->finish_body();
 }
 
 void on_frame(tessera_peer* from, const void* frame, std::size_t size) noexcept {

@@ -46,7 +46,7 @@ const tessera_transport kCalls{
     .reserve = [](tessera_link* link, std::size_t size) { return reinterpret_cast<Loopback*>(link)->reserve(size); },
     .commit = [](tessera_link*, std::size_t) { return TESSERA_SENT; },
     .read =
-        [](tessera_link*, void* local, std::uint64_t remote, std::size_t size) {
+        [](tessera_link*, void* local, std::uint64_t remote, std::size_t size, int) {
           std::memmove(local, &behind_token<std::byte>(remote), size);
           return 1;
         },

@@ -88,7 +88,8 @@ void Peer::flush() {
 
 bool read_memory(Peer& peer, void* local, std::uint64_t remote, std::size_t bytes) {
   const Route& route = peer.route();
-  return route.calls->read != nullptr && route.calls->read(route.link, local, remote, bytes) != 0;
+  return route.calls->read != nullptr &&
+         route.calls->read(route.link, local, remote, bytes, peer.readable_offers > 0 ? 1 : 0) != 0;
 }
 
 bool write_memory(Peer& peer, const void* local, std::uint64_t remote, std::size_t bytes) {

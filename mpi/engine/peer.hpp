@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "mpi/engine/fetch_choice.hpp"
 #include "mpi/engine/frames.hpp"
 #include "mpi/engine/incoming.hpp"
 #include "mpi/engine/outgoing.hpp"
@@ -89,9 +90,11 @@ class Peer {
   std::int64_t frames_received = 0;
 
   Incoming incoming;
-  std::string card;  // empty until it is needed or learnt
-  std::string loss;  // the reason, once it is lost
-  int ties = 0;      // for a process of another job, the communicators that hold it
+  FetchChoices fetch_choices;
+  std::string card;         // empty until it is needed or learnt
+  std::string loss;         // the reason, once it is lost
+  int readable_offers = 0;  // ours, that it has not answered
+  int ties = 0;             // for a process of another job, the communicators that hold it
 
  private:
   void connect();

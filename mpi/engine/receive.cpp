@@ -59,6 +59,22 @@ void Receive::fetch(Peer& sender, std::uint64_t send_token, std::uint64_t addres
   sender.tell({FrameKind::ask, target_.is_contiguous() ? 0U : 1U, send_token, token_of(this), bytes});
 }
 
+void Receive::fetch_the_faster_way(Peer& sender, std::uint64_t send_token, std::uint64_t address) {
+  const std::size_t bytes = wanted_bytes();
+  if (address == 0 || bytes == 0 || !target_.is_contiguous()) return fetch(sender, send_token, address);
+  FetchChoice& choice = sender.fetch_choices.for_size(bytes);
+  const Fetch way = choice.next();
+  Pace& pace = choice.pace(way);
+  const auto start = Pace::Clock::now();
+  if (way == Fetch::ask) {
+    timed_ask_ = &pace;
+    asked_at_ = start;
+    return fetch(sender, send_token, 0);
+  }
+  fetch(sender, send_token, address);
+  pace.note(start, bytes);
+}
+
 void Receive::finish_truncated() {
   const std::string text =
       fmt::format("the message from rank {} with tag {} has {} bytes, but the receive buffer has room for only {}",

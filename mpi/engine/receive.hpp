@@ -6,6 +6,7 @@
 #include "mpi/engine/matching.hpp"
 #include "mpi/engine/message.hpp"
 #include "mpi/engine/observer.hpp"
+#include "mpi/engine/pace.hpp"
 #include "mpi/engine/request.hpp"
 
 namespace tessera::mpi {
@@ -38,19 +39,26 @@ class Receive final : public Request, public PostedEntry {
   }
   void take(Message& message);
   void fetch(Peer& sender, std::uint64_t send_token, std::uint64_t address);
+  void fetch_the_faster_way(Peer& sender, std::uint64_t send_token, std::uint64_t address);
+  void finish_body() {
+    if (timed_ask_ != nullptr) timed_ask_->note(asked_at_, wanted_bytes());
+    finish();
+  }
+
+ private:
   void finish() {
     if (status.bytes > target_.bytes) return finish_truncated();
     if (!target_.is_contiguous() && status.bytes % target_.layout->number_size != 0) return finish_within_number();
     complete();
   }
-
- private:
   std::size_t wanted_bytes() const { return status.bytes < target_.bytes ? status.bytes : target_.bytes; }
   void finish_truncated();
   void finish_within_number();
 
   Buffer target_;
   Ref<const Layout> layout_;
+  Pace* timed_ask_ = nullptr;
+  Pace::Clock::time_point asked_at_;
 };
 
 // The oldest message that has come and that a receive with this pattern would get. Neither makes progress.

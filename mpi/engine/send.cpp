@@ -99,6 +99,7 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
   if (is_observed) [[unlikely]]
     observer::sent(peer, envelope, data);
   is_readable_ = is_better_read(peer_, data_, mode);
+  if (is_readable_) ++peer_.readable_offers;
   if (!is_readable_ && may_send_eagerly(peer_, data_)) {
     count_eager(peer_, data_);
     stage_ = Stage::eager;
@@ -146,9 +147,9 @@ void Send::advance() {
 void Send::write_offer() {
   const std::uint64_t address =
       is_readable_ || (mode_ != SendMode::awaited && data_.is_contiguous()) ? token_of(data_.base) : 0;
-  if (peer_.write(HeadFrame{FrameKind::offer, envelope_, data_.bytes, token_of(this), address})) {
-    stage_ = Stage::written;
-  }
+  // Among more ranks than cores, even a process that waits may not be running.
+  const FrameKind kind = mode_ == SendMode::awaited && !job().is_crowded ? FrameKind::awaited_offer : FrameKind::offer;
+  if (peer_.write(HeadFrame{kind, envelope_, data_.bytes, token_of(this), address})) stage_ = Stage::written;
 }
 
 void Send::write_head(FrameKind kind) {
@@ -173,6 +174,7 @@ void Send::write_fragment() {
 
 void Send::hear(const ControlFrame& answer) {
   awaits_answer_ = false;
+  if (is_readable_) --peer_.readable_offers;
   if (answer.kind != FrameKind::ask) {
     status.cancelled = answer.kind == FrameKind::withdrawn;
     if (!is_linked()) complete();
@@ -189,6 +191,7 @@ void Send::cancel() {
   if (is_complete()) return;
   if (stage_ == Stage::eager || stage_ == Stage::offer) {
     if (stage_ == Stage::eager) peer_.earn(credit_for(data_.bytes));
+    if (is_readable_) --peer_.readable_offers;
     unlink();
     status.cancelled = true;
     complete();

@@ -12,8 +12,8 @@ class HugePages {
  public:
   bool is_wanted = false;
 
-  // These bytes of our memory could take part in a direct copy. Returns whether most of them are on huge pages.
-  bool count(const void* data, std::size_t bytes);
+  // These bytes of our memory could take part in a direct copy.
+  void count(const void* data, std::size_t bytes);
 
  private:
   // What it takes to lose as much time as one move costs.
@@ -23,7 +23,6 @@ class HugePages {
     std::uint64_t number = 0;
     std::uint64_t copied_bytes = 0;
     std::uint64_t next_request_at = kBytesPerRequest;
-    bool is_huge = false;
   };
 
   std::array<Page, 512> pages_;

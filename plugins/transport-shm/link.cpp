@@ -11,6 +11,7 @@ namespace {
 
 // Up to these sizes, the two copies through a ring take less time than the exchange that a direct copy needs.
 constexpr std::size_t kLargestUnreadMapped = 16 << 10;
+constexpr std::size_t kLargestUnreadAwaited = 32 << 10;
 constexpr std::size_t kLargestUnread = 64 << 10;
 // And these take less time than inviting help does.
 constexpr std::size_t kLargestUnhelpedMapped = 64 << 10;
@@ -67,10 +68,11 @@ void Link::note_full(std::size_t size) {
   if (sender_.is_armed) sender_.bell.ring(sender_.bell.number());
 }
 
-bool Link::read(void* local, std::uint64_t remote, std::size_t size) {
+bool Link::read(void* local, std::uint64_t remote, std::size_t size, bool is_mutual) {
   if (!may_copy_) return false;
   const bool is_mapped = memory_.view(remote, size) != nullptr;
-  const bool is_worth_help = !sender_.is_crowded && size > (is_mapped ? kLargestUnhelpedMapped : kLargestUnhelped);
+  const bool is_worth_help =
+      !is_mutual && !sender_.is_crowded && size > (is_mapped ? kLargestUnhelpedMapped : kLargestUnhelped);
   void* record = is_worth_help ? ring_.reserve(sizeof(CopyInvitation)) : nullptr;
   if (record == nullptr) return may_copy_ = memory_.read(local, remote, size);
 
@@ -87,12 +89,13 @@ bool Link::write(const void* local, std::uint64_t remote, std::size_t size) {
   return may_copy_ && memory_.write(local, remote, size);
 }
 
-// On small pages a direct copy is slower than the ring, but it needs nothing more of this process.
+// The receiver of an awaited send can still ask for frames, should those prove faster.
 bool Link::favours_read(const void* data, std::size_t size, bool is_awaited) {
   if (!may_copy_ || size <= kLargestUnreadMapped) return false;
   if (find_region(*sender_.regions, reinterpret_cast<std::uintptr_t>(data), size) != nullptr) return true;
-  if (size <= (is_awaited ? eager_bytes() : std::min(eager_bytes(), kLargestUnread))) return false;
-  return sender_.huge_pages.count(data, size) || !is_awaited || sender_.is_crowded;
+  if (size <= std::min(eager_bytes(), is_awaited ? kLargestUnreadAwaited : kLargestUnread)) return false;
+  sender_.huge_pages.count(data, size);
+  return true;
 }
 
 }  // namespace tessera::shm

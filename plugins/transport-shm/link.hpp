@@ -64,7 +64,7 @@ class Link {
     return TESSERA_SENT;
   }
 
-  bool read(void* local, std::uint64_t remote, std::size_t size);
+  bool read(void* local, std::uint64_t remote, std::size_t size, bool is_mutual);
   bool write(const void* local, std::uint64_t remote, std::size_t size);
   bool favours_read(const void* data, std::size_t size, bool is_awaited);
   void expect_short_answer() { ring_.expect_short_record(); }

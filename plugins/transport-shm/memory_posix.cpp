@@ -98,13 +98,11 @@ bool write_process(std::uint32_t process_id, const void* local, std::uint64_t re
 }
 
 // MADV_COLLAPSE, of Linux 6.1, would override an admin who has switched huge pages off.
-HugePageAnswer request_huge_page(std::uint64_t address) {
+bool request_huge_page(std::uint64_t address) {
   constexpr int kCollapse = 25;
   static const bool is_allowed = !read_short_file("/sys/kernel/mm/transparent_hugepage/enabled").ends_with("[never]");
   void* const page = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  if (!is_allowed) return HugePageAnswer::refused;
-  if (madvise(page, kHugePageBytes, kCollapse) == 0) return HugePageAnswer::granted;
-  return errno == ENOMEM || errno == EBUSY ? HugePageAnswer::no_memory : HugePageAnswer::refused;
+  return !is_allowed || madvise(page, kHugePageBytes, kCollapse) == 0 || (errno != ENOMEM && errno != EBUSY);
 }
 
 // Valgrind does its work through libraries that it preloads.

@@ -94,7 +94,7 @@ bool write_process(std::uint32_t process_id, const void* local, std::uint64_t re
 }
 
 // Windows gives large pages only to new memory.
-HugePageAnswer request_huge_page(std::uint64_t /*address*/) { return HugePageAnswer::refused; }
+bool request_huge_page(std::uint64_t /*address*/) { return true; }
 
 bool is_memory_checked() { return false; }
 

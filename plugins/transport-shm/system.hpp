@@ -74,9 +74,9 @@ bool read_process(std::uint32_t process_id, void* local, std::uint64_t remote, s
 bool write_process(std::uint32_t process_id, const void* local, std::uint64_t remote, std::size_t bytes);
 
 // Asks for one huge page in place of the small ones at that address. The contents stay, whatever the system decides.
+// Returns false if it has searched for free memory in vain.
 inline constexpr std::uint64_t kHugePageBytes = 2 << 20;
-enum class HugePageAnswer { granted, refused, no_memory };
-HugePageAnswer request_huge_page(std::uint64_t address);
+bool request_huge_page(std::uint64_t address);
 
 // Whether a checker is watching, which would not see another process fill this one's memory.
 bool is_memory_checked();

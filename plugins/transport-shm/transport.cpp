@@ -17,7 +17,7 @@ class Transport {
   static constexpr const char* kSummary = "shared memory within a node";
   static constexpr tessera_setting kSettings[] = {
       {"eager", TESSERA_SETTING_BYTES, "bytes", "256KiB",
-       "larger messages wait for their receive; at most half a ring"},
+       "larger messages wait for their receive, as do all direct copies; at most half a ring"},
       {"fragment", TESSERA_SETTING_BYTES, "bytes", "32KiB",
        "the largest pieces in which longer messages pass through a ring"},
       {"direct_copy", TESSERA_SETTING_BOOLEAN, "", "true",

@@ -113,8 +113,8 @@ typedef struct tessera_transport {
                               size_t body_size);
 
   /* Copy from or to an address in the peer, whether or not it is polling. They return 0 if the system forbids it,
-   * and the host then uses frames. */
-  int (*read)(tessera_link* link, void* local, uint64_t remote, size_t size);
+   * and the host then uses frames. A read `is_mutual` if the peer has data to read from this process meanwhile. */
+  int (*read)(tessera_link* link, void* local, uint64_t remote, size_t size, int is_mutual);
   int (*write)(tessera_link* link, const void* local, uint64_t remote, size_t size);
 
   /* Makes zeroed, page-aligned memory that the processes which reach this one can attach by `name`, a buffer of
@@ -127,9 +127,10 @@ typedef struct tessera_transport {
    * its own job needs it must listen more widely from now on. Null on failure. */
   const char* (*public_address)(tessera_endpoint* endpoint, tessera_error* error);
 
-  /* These bytes are about to be sent. Returns not 0 if the peer had better `read` them than get them in frames.
-   * Unless the send `is_awaited`, this process may soon stop polling for a long time. For data within the eager limit
-   * the answer must not change from one time to the next. Without this call, data past that limit is read. */
+  /* These bytes are about to be sent. Returns not 0 if the peer should have the chance to `read` them. If the send
+   * `is_awaited`, the peer still asks for frames where it finds those faster; if not, this process may soon stop
+   * polling for a long time. For data within the eager limit the answer must not change from one time to the next.
+   * Without this call, data past that limit is read. */
   int (*favours_read)(tessera_link* link, const void* data, size_t size, int is_awaited);
 
   /* Returns not 0 if the memory that `reserve` has just given may lie in another core's cache. The host may then

@@ -84,8 +84,8 @@ class TransportAdapter {
                       size_t body_size) noexcept { return self(link).send(head, head_size, body, body_size); };
     }
     if constexpr (requires { &Link::read; }) {
-      table.read = [](tessera_link* link, void* local, uint64_t remote, size_t size) noexcept -> int {
-        return self(link).read(local, remote, size);
+      table.read = [](tessera_link* link, void* local, uint64_t remote, size_t size, int is_mutual) noexcept -> int {
+        return self(link).read(local, remote, size, is_mutual != 0);
       };
       table.write = [](tessera_link* link, const void* local, uint64_t remote, size_t size) noexcept -> int {
         return self(link).write(local, remote, size);

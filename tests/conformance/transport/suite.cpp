@@ -262,11 +262,12 @@ TEST_F(Transport, HugeBodyKeepsItsPlaceBetweenFrames) {
 TEST_F(Transport, ReadsAndWritesThePeersMemory) {
   if (a.calls.read == nullptr) GTEST_SKIP() << "the plugin has no read and write";
   establish();
-  for (const std::size_t size : {1U, 4097U, 3'000'001U}) {
+  for (const std::size_t size : {1U, 4097U, 3'000'000U, 3'000'001U}) {
     std::string remote = pattern(size, 1);
     std::string local(size, '\0');
     const auto address = reinterpret_cast<std::uintptr_t>(remote.data());
-    if (a.calls.read(a.peer(b).link, local.data(), address, size) == 0) GTEST_SKIP() << "this system forbids it";
+    if (a.calls.read(a.peer(b).link, local.data(), address, size, static_cast<int>(size % 2)) == 0)
+      GTEST_SKIP() << "this system forbids it";
     EXPECT_TRUE(local == pattern(size, 1));
     b.settle();
     local = pattern(size, 2);

@@ -2,11 +2,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <list>
 #include <random>
 #include <vector>
 
+#include "mpi/engine/fetch_choice.hpp"
 #include "mpi/engine/hand_over.hpp"
 #include "mpi/engine/job_facts.hpp"
 #include "mpi/engine/matching.hpp"
@@ -93,6 +95,25 @@ TEST(HandOver, FillsExactlyItsRangeAtAnyAlignment) {
     std::copy_n(source, bytes, &expected[offset]);
     hand_over_bytes(&filled[offset], source, bytes, Holder::any_core);
     ASSERT_EQ(std::memcmp(filled.data(), expected.data(), filled.size()), 0) << bytes << " bytes at " << offset;
+  }
+}
+
+// The two ways seem to take one second and two, which no delay in the test itself can upset.
+int turns_of(Fetch faster, FetchChoice& choice, int turns) {
+  int chosen = 0;
+  for (int turn = 0; turn < turns; ++turn) {
+    const Fetch way = choice.next();
+    choice.pace(way).note(Pace::Clock::now() - std::chrono::seconds(way == faster ? 1 : 2), 1 << 20);
+    chosen += way == faster ? 1 : 0;
+  }
+  return chosen;
+}
+
+TEST(FetchChoice, FollowsWhicheverWayIsFaster) {
+  FetchChoice choice;
+  for (const Fetch faster : {Fetch::ask, Fetch::read, Fetch::ask}) {
+    turns_of(faster, choice, 300);
+    EXPECT_GE(turns_of(faster, choice, 1000), 980);
   }
 }
 
