@@ -10,11 +10,19 @@ using coll::Board;
 using coll::State;
 namespace on_board = coll::on_board;
 
-// Past this size, it is faster for all to fetch their blocks at once than for the root to post each.
-constexpr std::size_t kLargestScatteredBlock = std::size_t{64} << 10;
+// The board copies data twice, which a large message need not. That pays only if several ranks read the same post.
+constexpr std::size_t kLargestBlockForOneReader = std::size_t{64} << 10;
 
 // Null unless it serves all ranks.
 Board* whole_board(const Communicator& communicator) { return State::of(communicator).count_blocking_call(); }
+
+enum class Readers { one, all_others };
+
+Board* board_to_move(const Communicator& communicator, std::size_t block_bytes, Readers readers) {
+  Board* const board = whole_board(communicator);
+  if (block_bytes <= kLargestBlockForOneReader) return board;
+  return readers == Readers::all_others && communicator.size() > 2 ? board : nullptr;
+}
 
 Board* board_to_reduce(const Communicator& communicator, const Reduction& reduction) {
   Board* const board = whole_board(communicator);
@@ -29,32 +37,38 @@ void barrier(const Communicator& communicator) {
 }
 
 void bcast(const Communicator& communicator, const Data& data, int root) {
-  if (Board* board = whole_board(communicator)) return on_board::bcast(*board, data, root);
+  if (Board* board = board_to_move(communicator, data.bytes, Readers::all_others)) {
+    return on_board::bcast(*board, data, root);
+  }
   mpi::bcast(Turn::blocking(communicator), data, root).wait();
 }
 
 void gather(const Communicator& communicator, const Data& mine, const Blocks& all, int root) {
-  if (Board* board = whole_board(communicator)) return on_board::gather(*board, mine, all, root);
-  mpi::gather(communicator, mine, all, root).wait();
+  if (Board* board = board_to_move(communicator, all.is_present() ? all[0].bytes : mine.bytes, Readers::one)) {
+    return on_board::gather(*board, mine, all, root);
+  }
+  mpi::gather(Turn::blocking(communicator), mine, all, root).wait();
 }
 
 void scatter(const Communicator& communicator, const Blocks& all, const Data& mine, int root) {
-  Board* const board = whole_board(communicator);
-  const std::size_t each = all.is_present() ? all[0].bytes : mine.bytes;
-  if (board != nullptr && each <= kLargestScatteredBlock) return on_board::scatter(*board, all, mine, root);
-  mpi::scatter(communicator, all, mine, root).wait();
+  if (Board* board = board_to_move(communicator, all.is_present() ? all[0].bytes : mine.bytes, Readers::one)) {
+    return on_board::scatter(*board, all, mine, root);
+  }
+  mpi::scatter(Turn::blocking(communicator), all, mine, root).wait();
 }
 
 void allgather(const Communicator& communicator, const Data& mine, const Blocks& all) {
-  if (Board* board = whole_board(communicator)) return on_board::allgather(*board, mine, all);
+  if (Board* board = board_to_move(communicator, all.is_present() ? all[0].bytes : 0, Readers::all_others)) {
+    return on_board::allgather(*board, mine, all);
+  }
   mpi::allgather(Turn::blocking(communicator), mine, all).wait();
 }
 
 void alltoall(const Communicator& communicator, const Blocks& outgoing, const Blocks& incoming) {
-  if (Board* board = incoming.is_regular() ? whole_board(communicator) : nullptr) {
+  if (Board* board = incoming.is_regular() ? board_to_move(communicator, incoming[0].bytes, Readers::one) : nullptr) {
     return on_board::alltoall(*board, outgoing, incoming);
   }
-  mpi::alltoall(communicator, outgoing, incoming).wait();
+  mpi::alltoall(Turn::blocking(communicator), outgoing, incoming).wait();
 }
 
 void reduce(const Communicator& communicator, const Reduction& reduction, int root) {

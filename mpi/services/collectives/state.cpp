@@ -36,8 +36,8 @@ void State::open_board() {
   if (nodes->node_count() == 1) whole_board_ = board_.get();
 }
 
-Ref<Request> State::send(int to, int tag, const Buffer& data) {
-  return start_send(communicator_.peer(to), communicator_.to(to, tag, Traffic::collective), data);
+Ref<Request> State::send(int to, int tag, const Buffer& data, SendMode mode) {
+  return start_send(communicator_.peer(to), communicator_.to(to, tag, Traffic::collective), data, mode);
 }
 
 Ref<Request> State::receive(int from, int tag, const Buffer& data) {
@@ -49,7 +49,8 @@ Team own_team(const Turn& turn) {
   const int tag = whole.is_inter() ? turn.tag() | kOnBehalfOfIntercommunicator : turn.tag();
   State& state = State::of(const_cast<Communicator&>(whole).local());
   Board* const board = turn.is_blocking() && !whole.is_inter() ? state.node_board() : nullptr;
-  return {&whole, state, whole.rank(), whole.size(), tag, board};
+  return {&whole, state, whole.rank(), whole.size(), tag, turn.is_blocking() ? SendMode::awaited : SendMode::standard,
+          board};
 }
 
 Team other_team(const Turn& turn) {

@@ -18,7 +18,7 @@ class State final : public Object, public Fabric {
     return static_cast<State&>(*communicator.collective_state);
   }
 
-  Ref<Request> send(int to, int tag, const Buffer& data) override;
+  Ref<Request> send(int to, int tag, const Buffer& data, SendMode mode) override;
   Ref<Request> receive(int from, int tag, const Buffer& data) override;
 
   // Returns the board if there is one and it serves all ranks. One of the first calls opens it.

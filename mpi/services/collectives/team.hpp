@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "mpi/engine/buffer.hpp"
+#include "mpi/engine/send.hpp"
 #include "mpi/engine/task.hpp"
 #include "mpi/services/collectives/cost_model.hpp"
 #include "mpi/services/collectives/node_map.hpp"
@@ -18,7 +19,7 @@ class Board;
 // One rank's way to the others: a communicator's, or that of a simulated rank in a test.
 class Fabric {
  public:
-  virtual Ref<Request> send(int to, int tag, const Buffer& data) = 0;
+  virtual Ref<Request> send(int to, int tag, const Buffer& data, SendMode mode) = 0;
   virtual Ref<Request> receive(int from, int tag, const Buffer& data) = 0;
 
   Ref<const NodeMap> nodes;  // null between the groups of an intercommunicator
@@ -44,15 +45,16 @@ class [[nodiscard]] Transfer {
 class Team {
  public:
   // `owner` keeps the fabric alive. Only a blocking call may bring its node's board.
-  Team(Ref<const Object> owner, Fabric& fabric, int rank, int size, int tag, Board* board = nullptr)
-      : owner_(std::move(owner)), fabric_(&fabric), board_(board), rank_(rank), size_(size), tag_(tag) {}
+  Team(Ref<const Object> owner, Fabric& fabric, int rank, int size, int tag, SendMode mode = SendMode::standard,
+       Board* board = nullptr)
+      : owner_(std::move(owner)), fabric_(&fabric), board_(board), rank_(rank), size_(size), tag_(tag), mode_(mode) {}
 
   int rank() const { return rank_; }
   int size() const { return size_; }
   // The rank so many places on, going round. The distance may be negative, down to -size.
   int ahead(int distance) const { return (rank_ + distance + size_) % size_; }
 
-  Transfer send(int to, const Buffer& data) const { return Transfer(fabric_->send(member(to), tag_, data)); }
+  Transfer send(int to, const Buffer& data) const { return Transfer(fabric_->send(member(to), tag_, data, mode_)); }
   Transfer receive(int from, const Buffer& data) const { return Transfer(fabric_->receive(member(from), tag_, data)); }
 
   const NodeMap& nodes() const { return *fabric_->nodes; }
@@ -79,6 +81,7 @@ class Team {
   int rank_;
   int size_;
   int tag_;
+  SendMode mode_;
   Part part_ = Part::all;
 };
 

@@ -27,7 +27,7 @@ std::vector<int> Simulation::a_node_each(int ranks) {
   return nodes;
 }
 
-Ref<Request> Simulation::Rank::send(int to, int /*tag*/, const Buffer& data) {
+Ref<Request> Simulation::Rank::send(int to, int /*tag*/, const Buffer& data, mpi::SendMode /*mode*/) {
   return simulation->offer(rank, to, true, data);
 }
 

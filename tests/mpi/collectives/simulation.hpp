@@ -48,7 +48,7 @@ class Simulation {
   };
 
   struct Rank final : mpi::coll::Fabric {
-    mpi::Ref<mpi::Request> send(int to, int tag, const mpi::Buffer& data) override;
+    mpi::Ref<mpi::Request> send(int to, int tag, const mpi::Buffer& data, mpi::SendMode mode) override;
     mpi::Ref<mpi::Request> receive(int from, int tag, const mpi::Buffer& data) override;
 
     Simulation* simulation = nullptr;
