@@ -65,6 +65,7 @@ tessera_mpi_layer(services
   one_sided/server.cpp
   one_sided/transfers.cpp
   one_sided/window.cpp
+  one_sided/window_copy.cpp
   startup.cpp
   tools/catalogue.cpp
   topologies/cartesian.cpp

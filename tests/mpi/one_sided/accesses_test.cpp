@@ -212,6 +212,38 @@ TEST_P(Accesses, ATargetThatCallsNoMpiIsStillReached) {
   MPI_Win_unlock(0, window);
 }
 
+TEST(AllocatedWindow, PutAndGetTouchExactlyTheirBytesAtAnyAlignment) {
+  constexpr int kRoom = 10'000;
+  using Bytes = std::vector<unsigned char>;
+  std::mt19937 random(1);
+  Bytes source(kRoom);
+  std::ranges::generate(source, [&] { return static_cast<unsigned char>(random() | 1); });
+  unsigned char* exposed = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate(kRoom, 1, MPI_INFO_NULL, MPI_COMM_SELF, static_cast<void*>(&exposed), &window);
+  MPI_Win_lock_all(0, window);
+  for (int turn = 0; turn < 1000; ++turn) {
+    const auto bytes = static_cast<int>(random() % (kRoom - 128));
+    const auto here = static_cast<int>(random() % 128);
+    const auto there = static_cast<int>(random() % 128);
+    const auto only_at = [&](int offset) {
+      Bytes expected(kRoom);
+      std::copy_n(&source[here], bytes, &expected[offset]);
+      return expected;
+    };
+    std::fill_n(exposed, kRoom, 0);
+    MPI_Put(&source[here], bytes, MPI_BYTE, 0, there, bytes, MPI_BYTE, window);
+    MPI_Win_flush(0, window);
+    EXPECT_EQ(Bytes(exposed, exposed + kRoom), only_at(there));
+    Bytes fetched(kRoom);
+    MPI_Get(&fetched[here], bytes, MPI_BYTE, 0, there, bytes, MPI_BYTE, window);
+    MPI_Win_flush(0, window);
+    EXPECT_EQ(fetched, only_at(here));
+  }
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+}
+
 INSTANTIATE_TEST_SUITE_P(Of, Accesses, all_memories());
 
 TEST(SharedWindow, PartsLieSideBySideAndTakeLoadsAndStores) {

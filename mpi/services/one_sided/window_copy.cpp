@@ -1,0 +1,42 @@
+#include "mpi/services/one_sided/window_copy.hpp"
+
+#include <cstdint>
+#include <cstring>
+
+namespace tessera::mpi::rma {
+
+#ifdef __x86_64__
+namespace {
+
+constexpr std::size_t kLargestCached = 512 << 10;
+
+[[gnu::target("avx2")]] void copy_in_vectors(std::byte* to, const std::byte* from, std::size_t bytes) {
+  using Vector [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
+  const auto move = [&](std::size_t at) {
+    *reinterpret_cast<Vector*>(to + at) = *reinterpret_cast<const Vector*>(from + at);
+    asm volatile("");  // Or the compiler turns the loop back into a memcpy.
+  };
+  move(0);
+#pragma GCC unroll 4
+  for (std::size_t at = -reinterpret_cast<std::uintptr_t>(to) % sizeof(Vector); at + sizeof(Vector) < bytes;
+       at += sizeof(Vector)) {
+    move(at);
+  }
+  move(bytes - sizeof(Vector));
+}
+
+}  // namespace
+#endif
+
+// For these sizes glibc uses a string move. On AMD's cores that is slower than vectors, and takes up to twice their
+// time if the two addresses are aligned differently, as a window and a buffer from malloc are.
+void copy_long(std::byte* to, const std::byte* from, std::size_t bytes) {
+#ifdef __x86_64__
+  if (bytes <= kLargestCached && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2")) {
+    return copy_in_vectors(to, from, bytes);
+  }
+#endif
+  std::memcpy(to, from, bytes);
+}
+
+}  // namespace tessera::mpi::rma
