@@ -28,11 +28,12 @@ constexpr std::size_t kLargestCached = 512 << 10;
 }  // namespace
 #endif
 
-// For these sizes glibc uses a string move. On AMD's cores that is slower than vectors, and takes up to twice their
-// time if the two addresses are aligned differently, as a window and a buffer from malloc are.
+// For these sizes glibc uses a string move. On AMD's family 19h that is slower than vectors, and takes up to twice
+// their time if the two addresses are aligned differently, as a window and a buffer from malloc are. On the next family
+// the string move is the faster, by a third.
 void copy_long(std::byte* to, const std::byte* from, std::size_t bytes) {
 #ifdef __x86_64__
-  if (bytes <= kLargestCached && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2")) {
+  if (bytes <= kLargestCached && __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx2")) {
     return copy_in_vectors(to, from, bytes);
   }
 #endif
