@@ -178,7 +178,8 @@ class Host(Namespaces):
         }
         become = ["setpriv", "--reuid", user, "--regid", user, "--init-groups"]
         setting = ["env", "-i", "-C", cwd, *(f"{name}={value}" for name, value in variables.items())]
-        return [*self.enter("--net", "--uts", "--mount", "--pid"), *become, *setting, *map(str, words)]
+        # Entering a mount namespace leaves a chroot, unless --root goes back into it.
+        return [*self.enter("--net", "--uts", "--mount", "--root", "--pid"), *become, *setting, *map(str, words)]
 
     def run(
         self, *words: object, user: str = "alice", cwd: str = SHARED, env: dict[str, str] | None = None, **options: Any
