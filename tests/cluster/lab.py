@@ -134,7 +134,9 @@ class Namespaces:
         self.init = self._holder.pid
 
     def enter(self, *kinds: str) -> list[str]:
-        return ["nsenter", "--target", str(self.init), *kinds]
+        # Entering a mount namespace leaves a chroot, unless --root goes back into it.
+        root = ["--root"] if "--mount" in kinds else []
+        return ["nsenter", "--target", str(self.init), *kinds, *root]
 
     def ip(self, *commands: str) -> None:
         subprocess.run([*self.enter("--net"), "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
@@ -178,8 +180,7 @@ class Host(Namespaces):
         }
         become = ["setpriv", "--reuid", user, "--regid", user, "--init-groups"]
         setting = ["env", "-i", "-C", cwd, *(f"{name}={value}" for name, value in variables.items())]
-        # Entering a mount namespace leaves a chroot, unless --root goes back into it.
-        return [*self.enter("--net", "--uts", "--mount", "--root", "--pid"), *become, *setting, *map(str, words)]
+        return [*self.enter("--net", "--uts", "--mount", "--pid"), *become, *setting, *map(str, words)]
 
     def run(
         self, *words: object, user: str = "alice", cwd: str = SHARED, env: dict[str, str] | None = None, **options: Any
