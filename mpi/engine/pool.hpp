@@ -16,23 +16,29 @@ class Pool {
     if (block == nullptr) return ::operator new(steps(bytes) * kStep);
     shelf.top = block->below;
     shelf.bytes -= steps(bytes) * kStep;
+    bytes_ -= steps(bytes) * kStep;
     return block;
   }
 
   void free(void* memory, std::size_t bytes) {
-    if (bytes > kLargest || shelves_[steps(bytes)].bytes >= kShelfBytes) return ::operator delete(memory);
+    if (bytes > kLargest || is_full(shelves_[steps(bytes)])) return ::operator delete(memory);
     Shelf& shelf = shelves_[steps(bytes)];
     shelf.top = new (memory) Block{shelf.top};
     shelf.bytes += steps(bytes) * kStep;
+    bytes_ += steps(bytes) * kStep;
   }
 
  private:
   static constexpr std::size_t kStep = 128;
   static constexpr std::size_t kLargest = 4096;
+  // Every size may keep a little. The rest goes to whichever sizes come first, and is enough for a queue of tens of
+  // thousands, whose pages malloc would give back to the system and fault in again each time.
+  static constexpr std::size_t kShelfBytes = std::size_t{256} << 10;
+  static constexpr std::size_t kSharedBytes = std::size_t{24} << 20;
 #ifdef __SANITIZE_ADDRESS__
-  static constexpr std::size_t kShelfBytes = 0;  // Reuse would hide a use after free.
+  static constexpr bool kReuses = false;  // Reuse would hide a use after free.
 #else
-  static constexpr std::size_t kShelfBytes = std::size_t{1} << 20;
+  static constexpr bool kReuses = true;
 #endif
 
   struct Block {
@@ -44,8 +50,10 @@ class Pool {
   };
 
   static std::size_t steps(std::size_t bytes) { return (bytes + kStep - 1) / kStep; }
+  bool is_full(const Shelf& shelf) const { return !kReuses || (shelf.bytes >= kShelfBytes && bytes_ >= kSharedBytes); }
 
   std::array<Shelf, kLargest / kStep + 1> shelves_{};
+  std::size_t bytes_ = 0;
 };
 
 inline constinit Pool pool;
