@@ -3,15 +3,14 @@
 import argparse
 import dataclasses
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from . import contenders, plots, report
 from .contenders import OURS, Contender
+from .fair_play import in_turn, isolate_network
 from .groups import GROUPS, Group
 from .samples import Sample, Samples, medians_of
 from .track import Track
@@ -20,8 +19,7 @@ from .track import Track
 def parse_arguments() -> argparse.Namespace:
     names = [group.name for group in GROUPS]
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("--prefix", type=Path, default=Path("build"), help="a release build or an installation")
-    parser.add_argument("--peers", type=Path, default=Path.home() / ".cache/tessera/peers", help="where they are kept")
+    contenders.add_arguments(parser)
     parser.add_argument("--no-peers", action="store_true", help="time Tessera alone")
     parser.add_argument("--groups", nargs="+", choices=names, default=names, metavar="GROUP", help=" ".join(names))
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases to time, such as 'latency:8$'")
@@ -30,15 +28,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--against", action="append", default=[], type=Path, metavar="PREFIX", help="another Tessera")
     parser.add_argument("--output", type=Path, metavar="FOLDER", help="also write the table, samples and plots there")
     return parser.parse_args()
-
-
-def isolate_network() -> None:
-    """Starts again where loopback is the only interface, so that no MPI spends time on the others."""
-    if os.environ.pop("BENCH_IS_ISOLATED", None):
-        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-        return
-    unshare = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
-    os.execvpe("unshare", [*unshare, *sys.orig_argv], {**os.environ, "BENCH_IS_ISOLATED": "1"})
 
 
 def race(track: Track, groups: list[Group], field: list[Contender], rounds: int) -> Samples:
@@ -50,8 +39,7 @@ def race(track: Track, groups: list[Group], field: list[Contender], rounds: int)
         print(f"round {number + 1} of {rounds}", file=sys.stderr)
         for group in groups:
             entrants = [entrant for entrant in field if group.raced or entrant.name.startswith(OURS)]
-            first = number % len(entrants)
-            for entrant in entrants[first:] + entrants[:first]:
+            for entrant in in_turn(entrants, number):
                 for case, sample in track.run(group, entrant).items():
                     samples[group.name][case][entrant.name].append(sample)
     return samples
@@ -60,8 +48,6 @@ def race(track: Track, groups: list[Group], field: list[Contender], rounds: int)
 def main() -> None:
     arguments = parse_arguments()
     prefix = arguments.prefix.resolve()
-    if not (prefix / "bin/mpiexec").exists():
-        sys.exit(f"bench: there is no {prefix}/bin/mpiexec. Build Tessera first, or give --prefix.")
     field = [contenders.tessera(prefix)]
     field += [contenders.tessera(prefix, f"{OURS} {flags}", flags) for flags in arguments.also]
     field += [contenders.tessera(other.resolve(), f"{OURS} {other}") for other in arguments.against]

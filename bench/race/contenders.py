@@ -1,5 +1,6 @@
 """The MPIs in the race, and the best fair way to run each."""
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -25,7 +26,14 @@ class Contender:
         return {"LD_LIBRARY_PATH": str(self.prefix / "lib"), **self.variables.get(transport, {})}
 
 
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--prefix", type=Path, default=Path("build"), help="a release build or an installation")
+    parser.add_argument("--peers", type=Path, default=Path.home() / ".cache/tessera/peers", help="where they are kept")
+
+
 def tessera(prefix: Path, name: str = OURS, flags: str = "") -> Contender:
+    if not (prefix / "bin/mpiexec").exists():
+        sys.exit(f"bench: there is no {prefix}/bin/mpiexec. Build Tessera first, or give --prefix.")
     return Contender(name, prefix, True, {"shm": flags, "tcp": f"{flags} --mca transport tcp"})
 
 

@@ -87,6 +87,8 @@ def size_text(size: int) -> str:
 
 
 def label(case: str) -> str:
+    if ":" not in case:
+        return case
     name, size = case.partition(":")[0], size_of(case)
     if name in ("posted", "unexpected"):
         return f"{name}, {size:,} deep"

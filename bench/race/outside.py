@@ -1,0 +1,77 @@
+"""Times NetPIPE, Intel's benchmarks and ScaLAPACK's drivers on Tessera, MPICH and Intel MPI, in interleaved rounds.
+
+Needs Debian's netpipe-mpich2 and scalapack-mpi-test.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from . import contenders, prebuilt, report
+from .contenders import Contender
+from .fair_play import in_turn, isolate_network
+
+TRANSPORTS = {"shm": "shared memory", "tcp": "TCP"}
+
+
+def launch(contender: Contender, transport: str, folder: Path, program: Path, arguments: list[str]) -> str:
+    # Debian's programs ask for the library by a name that the peers do not install.
+    library = (contender.prefix / "lib/libmpi.so.12").resolve()
+    alias = folder / "libmpich.so.12"
+    alias.unlink(missing_ok=True)
+    alias.symlink_to(library)
+    variables = {**os.environ, **contender.environment(transport)}
+    variables["LD_LIBRARY_PATH"] += f":{folder}"
+
+    def output_of(*command: str | Path) -> str:
+        result = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=120)
+        if result.returncode != 0:
+            sys.exit(f"bench: {program.name} failed on {contender.name}:\n{result.stdout}{result.stderr}")
+        return result.stdout
+
+    loaded = re.findall(r"libmpi\S* => (\S+)", output_of("ldd", program))
+    if {Path(path).resolve() for path in loaded} != {library}:
+        sys.exit(f"bench: {contender.name} was to run, but {program.name} loads {loaded}")
+    return output_of(*contender.command(transport, 2), program, *arguments)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/outside", description=__doc__)
+    contenders.add_arguments(parser)
+    parser.add_argument("--transports", nargs="+", choices=TRANSPORTS, default=list(TRANSPORTS))
+    parser.add_argument("--rounds", type=int, default=9)
+    arguments = parser.parse_args()
+    peers = arguments.peers.resolve()
+    field = [contenders.tessera(arguments.prefix.resolve())]
+    field += [peer for peer in contenders.peers(peers) if peer.has_mpich_abi]
+    isolate_network()
+
+    programs: dict[str, Callable[[prebuilt.Launch, Path], prebuilt.Times]] = {
+        "NetPIPE": prebuilt.netpipe,
+        "IMB-MPI1": partial(prebuilt.intel_benchmarks, intel=peers / "impi"),
+        "ScaLAPACK": prebuilt.scalapack,
+    }
+    samples: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for number in range(arguments.rounds):
+            print(f"round {number + 1} of {arguments.rounds}", file=sys.stderr)
+            for transport in arguments.transports:
+                for name, program in programs.items():
+                    for entrant in in_turn(field, number):
+                        for case, time in program(partial(launch, entrant, transport, folder), folder).items():
+                            samples[f"{name} over {TRANSPORTS[transport]}"][case][entrant.name].append(time)
+    for title, cases in samples.items():
+        medians = {case: {name: median(times) for name, times in taken.items()} for case, taken in cases.items()}
+        print("\n".join(report.table(title, medians)))
+
+
+main()

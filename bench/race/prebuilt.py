@@ -1,0 +1,71 @@
+"""Programs that others built for MPICH's binary interface: how each is given its work, and how its times are read."""
+
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean
+
+from .groups import KIB, MIB
+
+Launch = Callable[[Path, list[str]], str]  # Runs a program with arguments on two ranks, and gives its output.
+Times = dict[str, float]  # Microseconds, by case.
+
+SIZES = (8, KIB, 16 * KIB, 256 * KIB, 4 * MIB)
+INTEL_CASES = ("PingPong", "Exchange", "Bcast", "Reduce", "Allreduce", "Allgather", "Alltoall", "Barrier")
+SCALAPACK_DRIVERS = {"xdlu": "LU.dat", "xdllt": "LLT.dat", "xdqr": "QR.dat"}
+# By the words that follow each value in a driver's input. Small blocks, so that messages count for something.
+SCALAPACK_PROBLEM = {
+    "number of process grids": "2",
+    "number of": "1",
+    "values of P": "1 2",
+    "values of Q": "2 1",
+    "values of (MB|NB|NRHS|NBRHS)$": "4",
+    "values of (M|N)$": "200",
+    "Test Cond": "F",  # The condition estimator reads an unset variable, and may then deadlock.
+}
+
+
+def netpipe(launch: Launch, folder: Path) -> Times:
+    times = {}
+    for size in SIZES:
+        launch(Path("/usr/bin/NPmpich2"), ["-p", "0", "-l", str(size), "-u", str(size), "-o", "netpipe.out"])
+        # Its seconds have too few digits. Its megabit has 2^20 bits.
+        megabits_per_second = float((folder / "netpipe.out").read_text(encoding="utf-8").split()[1])
+        times[f"latency:{size}"] = size * 8 / (megabits_per_second * MIB) * 1e6
+    return times
+
+
+def intel_benchmarks(launch: Launch, folder: Path, intel: Path) -> Times:
+    # A copy, since the original's RPATH leads to Intel's own library.
+    program = Path(shutil.copy(intel / "bin/IMB-MPI1", folder))
+    (folder / "lengths").write_text("".join(f"{size}\n" for size in SIZES), encoding="utf-8")
+    times = {}
+    for section in launch(program, ["-msglen", "lengths", *INTEL_CASES]).split("# Benchmarking ")[1:]:
+        name, *lines = (line.split() for line in section.splitlines())
+        columns = next(line for line in lines if "#repetitions" in line)
+        for line in lines:
+            if line and line[0].isdigit():
+                cells = dict(zip(columns, line))
+                time = cells.get("t_max[usec]") or cells["t[usec]"]
+                times[f"{name[0].lower()}:{cells.get('#bytes', 0)}"] = float(time)
+    return times
+
+
+def with_our_problem(line: str) -> str:
+    for words, value in SCALAPACK_PROBLEM.items():
+        if re.search(words, line.strip(), re.IGNORECASE):
+            return value
+    return line
+
+
+def scalapack(launch: Launch, folder: Path) -> Times:
+    """The time for a million floating-point operations."""
+    drivers = next(Path("/usr/lib").glob("*/scalapack/mpich-tests"))
+    times = {}
+    for driver, data in SCALAPACK_DRIVERS.items():
+        lines = (drivers / data).read_text(encoding="utf-8").splitlines()
+        (folder / data).write_text("".join(f"{with_our_problem(line)}\n" for line in lines), encoding="utf-8")
+        megaflops = re.findall(r"^WALL .* (\S+) PASSED", launch(drivers / driver, []), re.MULTILINE)
+        times[driver] = 1e6 / geometric_mean(map(float, megaflops))
+    return times
