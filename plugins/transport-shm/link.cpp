@@ -77,7 +77,8 @@ bool Link::read(void* local, std::uint64_t remote, std::size_t size, bool is_mut
   if (record == nullptr) return may_copy_ = memory_.read(local, remote, size);
 
   sender_.huge_pages.count(local, size);
-  const CopyInvitation copy{remote, reinterpret_cast<std::uintptr_t>(local), size, ++copies_};
+  const CopyInvitation copy{remote, reinterpret_cast<std::uintptr_t>(local), size, ++copies_,
+                            sender_.identity.name < name()};
   open_copy(ring_.header().copy, copy);
   new (record) CopyInvitation(copy);
   ring_.commit(RecordKind::copy_invitation, sizeof copy);

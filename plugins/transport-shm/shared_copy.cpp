@@ -31,8 +31,21 @@ void* own_address(std::uint64_t address) {
   return reinterpret_cast<void*>(static_cast<std::uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
-bool read_range(const CopyInvitation& copy, PeerMemory& owner, std::uint64_t begin, std::uint64_t end) {
-  return owner.read(own_address(copy.destination + begin), copy.source + begin, std::min(end, copy.bytes) - begin);
+struct Chunk {
+  void* local;
+  std::uint64_t remote;
+  std::uint64_t bytes;
+};
+
+// The chunk that lies so many from the reader's end, as one of the two processes sees it.
+Chunk chunk_at(const CopyInvitation& copy, std::uint32_t distance, std::uint64_t local, std::uint64_t remote) {
+  const std::uint64_t begin = (copy.reader_has_front ? distance : chunk_count(copy) - 1 - distance) * chunk_bytes(copy);
+  return {own_address(local + begin), remote + begin, std::min(chunk_bytes(copy), copy.bytes - begin)};
+}
+
+bool read_chunk(const CopyInvitation& copy, PeerMemory& owner, std::uint32_t distance) {
+  const Chunk chunk = chunk_at(copy, distance, copy.destination, copy.source);
+  return owner.read(chunk.local, chunk.remote, chunk.bytes);
 }
 
 }  // namespace
@@ -45,11 +58,10 @@ void open_copy(SharedCopy& state, const CopyInvitation& copy) {
 }
 
 bool read_share(SharedCopy& state, const CopyInvitation& copy, PeerMemory& owner) {
-  const std::uint64_t chunk = chunk_bytes(copy);
   std::uint32_t claimed = 0;
   bool is_permitted = true;
   do {
-    is_permitted = is_permitted && read_range(copy, owner, claimed * chunk, (claimed + 1) * chunk);
+    is_permitted = is_permitted && read_chunk(copy, owner, claimed);
     ++claimed;
   } while (claim_chunk(state, copy));
 
@@ -61,16 +73,15 @@ bool read_share(SharedCopy& state, const CopyInvitation& copy, PeerMemory& owner
     }
   }
   if (state.help_failed.load(std::memory_order_relaxed) == 0) return is_permitted;
-  return is_permitted && read_range(copy, owner, claimed * chunk, copy.bytes);
+  while (is_permitted && claimed < chunk_count(copy)) is_permitted = read_chunk(copy, owner, claimed++);
+  return is_permitted;
 }
 
 void write_share(SharedCopy& state, const CopyInvitation& copy, PeerMemory& reader) {
-  const std::uint64_t chunk = chunk_bytes(copy);
   bool is_permitted = true;
-  for (std::uint32_t index = chunk_count(copy) - 1; is_permitted && claim_chunk(state, copy); --index) {
-    const std::uint64_t begin = index * chunk;
-    is_permitted =
-        reader.write(own_address(copy.source + begin), copy.destination + begin, std::min(chunk, copy.bytes - begin));
+  for (std::uint32_t distance = chunk_count(copy) - 1; is_permitted && claim_chunk(state, copy); --distance) {
+    const Chunk chunk = chunk_at(copy, distance, copy.source, copy.destination);
+    is_permitted = reader.write(chunk.local, chunk.remote, chunk.bytes);
     if (!is_permitted) state.help_failed.store(1, std::memory_order_relaxed);
     state.helped.fetch_add(1, std::memory_order_release);
   }

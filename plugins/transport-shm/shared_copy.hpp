@@ -1,7 +1,8 @@
 // A large copy out of another process, in which that process helps if it happens to be polling.
 //
-// The reader works through the chunks from the front, and the owner writes them from the back. Each claims a chunk
-// before copying it, so the reader never waits for an owner that has gone off to compute.
+// The reader works through the chunks from one end, and the owner writes them from the other. Each claims a chunk
+// before copying it, so the reader never waits for an owner that has gone off to compute. A process has the same end
+// whichever way the message goes, so a buffer that is received into and then sent finds each half in the right cache.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +18,7 @@ struct CopyInvitation {
   std::uint64_t destination;  // in the reader
   std::uint64_t bytes;
   std::uint64_t serial;
+  bool reader_has_front;
 };
 
 // The reader opens the copy, sends the invitation, and then does its share. That returns when all is copied, or
