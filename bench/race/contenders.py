@@ -50,6 +50,8 @@ def peers(folder: Path) -> list[Contender]:
     loopback = {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
     open_mpi = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl"
     intel = {"I_MPI_ROOT": str(folder / "impi"), "FI_PROVIDER_PATH": str(folder / "impi/lib"), **loopback}
+    # On a Xeon it otherwise looks at its sockets only every 100 µs or so.
+    attentive = {"I_MPI_SHM_SPIN_RATIO": "1"}
     return [
         Contender(
             "MPICH",
@@ -70,7 +72,7 @@ def peers(folder: Path) -> list[Contender]:
             True,
             variables={
                 "shm": {**intel, "I_MPI_FABRICS": "shm"},
-                "tcp": {**intel, "I_MPI_FABRICS": "ofi", "I_MPI_COLL_INTRANODE": "pt2pt"},
+                "tcp": {**intel, "I_MPI_FABRICS": "ofi", "I_MPI_COLL_INTRANODE": "pt2pt", **attentive},
             },
         ),
     ]
