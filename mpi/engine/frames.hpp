@@ -3,7 +3,7 @@
 //   small message:   eager -->
 //   medium message:  eager_head, body -->
 //   large message:   offer -->  the receiver reads the sender's memory  <-- taken
-//               or:  offer -->  <-- ask   data_head, body -->
+//               or:  offer -->  <-- ask   data_head, body -->  and, if the body was only lent,  <-- taken
 //
 // A body follows its head directly, through the transport's `send` or as fragments.
 #pragma once
@@ -42,7 +42,7 @@ struct HeadFrame {
   FrameKind kind;
   Envelope envelope;
   std::uint64_t bytes;
-  std::uint64_t send;     // the sender's token; in an eager_head, 0 unless it waits for `taken`
+  std::uint64_t send;     // the sender's token; before a body, 0 unless it waits for `taken`
   std::uint64_t address;  // offer: of the data, if that may be read; data_head: the receiver's token
 };
 

@@ -98,6 +98,8 @@ void Incoming::end(Peer& sender) {
     return receive_ != nullptr ? receive_->take(*message) : keep_for_later(std::move(message));
   }
   if (head_.kind == FrameKind::eager_head) sender.acknowledge(head_.bytes, head_.send);
+  if (head_.kind == FrameKind::data_head && head_.send != 0)
+    sender.tell({.kind = FrameKind::taken, .send = head_.send});
   receive_->finish_body();
 }
 

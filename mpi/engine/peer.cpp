@@ -57,8 +57,9 @@ void Peer::lose(std::string_view reason) {
   on_writable();
 }
 
-bool Peer::write_with_body(const HeadFrame& head, const std::byte* body) {
-  const tessera_send_result result = route_.calls->send(route_.link, &head, sizeof head, body, head.bytes);
+bool Peer::write_with_body(const HeadFrame& head, const std::byte* body, bool is_lent) {
+  const auto call = is_lent ? route_.calls->lend : route_.calls->send;
+  const tessera_send_result result = call(route_.link, &head, sizeof head, body, head.bytes);
   if (result != TESSERA_SENT) has_room_ = false;
   if (result != TESSERA_FULL) ++frames_sent;
   return result != TESSERA_FULL;

@@ -61,7 +61,7 @@ class Peer {
     commit(sizeof frame);
     return true;
   }
-  bool write_with_body(const HeadFrame& head, const std::byte* body);
+  bool write_with_body(const HeadFrame& head, const std::byte* body, bool is_lent);
 
   void enqueue(Outgoing& outgoing);
   // Sends now or through the backlog, along with whatever credit is owed.

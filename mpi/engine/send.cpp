@@ -1,6 +1,7 @@
 #include "mpi/engine/send.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "mpi/engine/observer.hpp"
 #include "mpi/engine/peer.hpp"
@@ -153,9 +154,16 @@ void Send::write_offer() {
 }
 
 void Send::write_head(FrameKind kind) {
-  const HeadFrame head{kind, envelope_, data_.bytes, awaits_answer_ ? token_of(this) : 0, receive_token_};
-  if (peer_.route().calls->send != nullptr && data_.is_contiguous() && data_.bytes > 0 && !must_fragment_) {
-    if (peer_.write_with_body(head, data_.base)) stage_ = Stage::written;
+  const Route& route = peer_.route();
+  const bool is_one_piece = route.calls->send != nullptr && data_.is_contiguous() && data_.bytes > 0 && !must_fragment_;
+  // Only a send that has had to wait for its receiver anyway.
+  const bool is_lent = is_one_piece && kind == FrameKind::data_head && route.calls->lend != nullptr &&
+                       route.calls->favours_loan(route.link, data_.bytes) != 0;
+  const HeadFrame head{kind, envelope_, data_.bytes, awaits_answer_ || is_lent ? token_of(this) : 0, receive_token_};
+  if (is_one_piece) {
+    if (!peer_.write_with_body(head, data_.base, is_lent)) return;
+    stage_ = Stage::written;
+    awaits_answer_ |= is_lent;
   } else if (peer_.write(head)) {
     stage_ = data_.bytes > 0 ? Stage::fragments : Stage::written;
   }
@@ -174,7 +182,7 @@ void Send::write_fragment() {
 
 void Send::hear(const ControlFrame& answer) {
   awaits_answer_ = false;
-  if (is_readable_) --peer_.readable_offers;
+  if (std::exchange(is_readable_, false)) --peer_.readable_offers;
   if (answer.kind != FrameKind::ask) {
     status.cancelled = answer.kind == FrameKind::withdrawn;
     if (!is_linked()) complete();

@@ -7,6 +7,7 @@ tessera_builtin_plugin(transport-tcp
   interfaces_windows.cpp
   link.cpp
   network.cpp
+  page_lender_posix.cpp
   poller_posix.cpp
   poller_windows.cpp
   reader.cpp

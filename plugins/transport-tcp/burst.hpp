@@ -1,10 +1,11 @@
 // A packet costs ten times what adding to a waiting one does. So when the host sends record after record to one peer
 // without polling, the system is told to gather them for as long as the last packet is unacknowledged.
 //
-// The records of a burst say so, and their reader acknowledges them at once. What is held thus goes out when the
+// The records of a burst say so, and their reader sees to their acknowledgement. What is held thus goes out when the
 // receiver is ready for it, even if the sender has gone off to compute. The sender's next poll sends it too.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <utility>
 
@@ -38,6 +39,28 @@ class Burst {
   std::uint64_t polls_ = 0;
   std::uint64_t records_ = 0;
   bool is_holding_ = false;
+};
+
+// The reader's side. Each acknowledgement costs the sender two packets, so a burst that goes on gets few of them.
+class BurstAcknowledger {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // False if one is owed already.
+  bool owe() { return !std::exchange(is_owed_, true); }
+  bool is_due(Clock::time_point now) const { return now - last_ >= kShortestGap; }
+
+  void acknowledge(Handle socket, Clock::time_point now) {
+    acknowledge_at_once(socket);
+    is_owed_ = false;
+    last_ = now;
+  }
+
+ private:
+  static constexpr std::chrono::microseconds kShortestGap{30};
+
+  Clock::time_point last_;
+  bool is_owed_ = false;
 };
 
 }  // namespace tessera::tcp

@@ -14,6 +14,11 @@ tessera_send_result Link::send(const void* head, std::size_t head_size, const vo
   return push(Header::of(RecordKind::parcel, body_size, head_size), body);
 }
 
+tessera_send_result Link::lend(const void* head, std::size_t head_size, const void* body, std::size_t body_size) {
+  if (has_room()) writer_.lend_body();
+  return send(head, head_size, body, body_size);
+}
+
 bool Link::has_room() {
   if (state_ != State::open && state_ != State::peer_closed) owes_writable_ = true;
   return !owes_writable_;
@@ -42,6 +47,17 @@ void Link::flush() {
 
 void Link::end_burst() {
   if (main_.is_open()) burst_.release(main_.handle());
+}
+
+bool Link::acknowledge_burst(bool must) {
+  const Clock::time_point now = Clock::now();
+  if (!must && !acknowledger_.is_due(now)) return false;
+  if (main_.is_open()) acknowledger_.acknowledge(main_.handle(), now);
+  return true;
+}
+
+void Link::set_always_pulled(bool is) {
+  if (std::exchange(is_always_pulled_, is) != is) update_watches();
 }
 
 void Link::offer_room() {
@@ -148,15 +164,15 @@ bool Link::read_records(const Socket& socket) {
     if (hearing_ == Hearing::surplus_first) hearing_ = Hearing::records;
   } else if (transfer.has_ended) {
     fail_while("while in use", transfer);
-  } else if (transfer.bytes > 0 && reader_.is_in_burst()) {
-    acknowledge_at_once(socket.handle());
+  } else if (transfer.bytes > 0 && reader_.is_in_burst() && acknowledger_.owe() && !acknowledge_burst(false)) {
+    station_.unacknowledged.push_back(this);
   }
   return transfer.has_ended || transfer.bytes > 0;
 }
 
 void Link::update_watches() {
   const bool is_blocked = !writer_.is_empty() && !last_write_.has_ended;
-  const bool reads_main = !reads_surplus() && hearing_ != Hearing::surplus_first;
+  const bool reads_main = !is_always_pulled_ && !reads_surplus() && hearing_ != Hearing::surplus_first;
   main_.watch({.reading = reads_main, .writing = is_blocked && !writes_surplus()}, this);
   surplus_.watch({.reading = reads_surplus(), .writing = is_blocked && writes_surplus()}, this);
 }

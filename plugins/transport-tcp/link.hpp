@@ -22,11 +22,16 @@ namespace tessera::tcp {
 class Link {
  public:
   Link(Station& station, tessera_process name)
-      : station_(station), name_(name), reader_(station.events, station.buffers), writer_(station.buffers) {}
+      : station_(station),
+        name_(name),
+        reader_(station.events, station.buffers),
+        writer_(station.buffers, station.loans) {}
 
   void* reserve(std::size_t /*size*/) { return has_room() ? writer_.prepare() : nullptr; }
   tessera_send_result commit(std::size_t size);
   tessera_send_result send(const void* head, std::size_t head_size, const void* body, std::size_t body_size);
+  bool favours_loan(std::size_t size) { return state_ == State::open && station_.loans.are_worth_it(output(), size); }
+  tessera_send_result lend(const void* head, std::size_t head_size, const void* body, std::size_t body_size);
 
   // These two raise no event. The first does nothing if the peer has called already, and throws if it fails at once.
   void call(const Card& card, const std::vector<Ip>& own_addresses);
@@ -38,6 +43,11 @@ class Link {
   void serve();
   void check_liveness();
   void end_burst();
+  // Returns whether it has. A process that is about to sleep cannot wait until that is due.
+  bool acknowledge_burst(bool must);
+  // A socket that is pulled in every poll need not be in the poller, which adds to the cost of each packet.
+  void set_always_pulled(bool is);
+  bool is_always_pulled() const { return is_always_pulled_; }
 
   bool is_dialling() const { return dial_ != nullptr; }
   bool is_flowing() const { return state_ == State::open && hearing_ == Hearing::records; }
@@ -80,8 +90,10 @@ class Link {
   Reader reader_;
   Writer writer_;
   Burst burst_;
+  BurstAcknowledger acknowledger_;
   Transfer last_write_;
   bool peer_takes_bursts_ = false;
+  bool is_always_pulled_ = false;
   bool owes_writable_ = false;
   bool has_peer_called_ = false;
   bool has_said_goodbye_ = false;

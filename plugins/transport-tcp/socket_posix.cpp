@@ -96,7 +96,11 @@ void prepare_connection(Handle socket, const Tuning& tuning) {
 
 void hold_until_acknowledged(Handle socket, bool holds) { set_option(socket, IPPROTO_TCP, TCP_NODELAY, holds ? 0 : 1); }
 
-void acknowledge_at_once(Handle socket) { set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 1); }
+// Left on, it would also acknowledge each later read.
+void acknowledge_at_once(Handle socket) {
+  set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 1);
+  set_option(socket, IPPROTO_TCP, TCP_QUICKACK, 0);
+}
 
 bool can_acknowledge_at_once() { return true; }
 

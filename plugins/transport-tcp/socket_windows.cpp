@@ -63,6 +63,10 @@ Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<con
   return sent;
 }
 
+std::unique_ptr<PageLender> PageLender::open() { return nullptr; }
+
+std::optional<std::chrono::microseconds> round_trip(Handle /*socket*/) { return std::nullopt; }
+
 void close_socket(Handle socket) {
   shutdown(native(socket), SD_SEND);
   closesocket(native(socket));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "handshake.hpp"
+#include "loans.hpp"
 #include "network.hpp"
 #include "records.hpp"
 
@@ -32,8 +33,10 @@ struct Station {
   Poller poller;
   Network network;
   BufferPool buffers;
+  Loans loans;
   std::uint64_t polls = 0;
   std::vector<Link*> bursting;
+  std::vector<Link*> unacknowledged;  // that have read of a burst
 };
 
 }  // namespace tessera::tcp

@@ -1,9 +1,11 @@
 // All that differs between operating systems. No call here blocks.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <system_error>
@@ -28,6 +30,21 @@ struct Transfer {
 Transfer receive(Handle socket, std::span<std::byte> room);
 // One call for both parts. Raises no signal.
 Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second = {});
+
+// Gives a socket references to the pages of some bytes, in place of a copy. They are read until they have arrived.
+class PageLender {
+ public:
+  // Null where the system has no such thing, or does not allow it.
+  static std::unique_ptr<PageLender> open();
+  virtual ~PageLender() = default;
+
+  // Like the plain one. Until all of `body` has gone, it must be given the rest of it and nothing else.
+  virtual Transfer transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) = 0;
+};
+
+// The shortest that the connection has seen.
+std::optional<std::chrono::microseconds> round_trip(Handle socket);
+
 // The peer sees the end even if a forked child shares the socket.
 void close_socket(Handle socket);
 

@@ -115,7 +115,11 @@ class Transport {
   // from. The longer it has been right, the more rarely the poller is asked about the others.
   bool poll() {
     end_bursts();
-    if (hot_ == nullptr || ++polls_since_sweep_ > streak_) return sweep();
+    acknowledge_bursts(false);
+    if (hot_ == nullptr || ++polls_since_sweep_ > streak_) {
+      if (sweep()) return true;
+      if (hot_ == nullptr || !hot_->is_always_pulled()) return false;
+    }
     if (!hot_->pull()) return false;
     heard_from(*hot_);
     return true;
@@ -123,6 +127,8 @@ class Transport {
 
   bool arm(tessera_wait& wait) {
     is_armed_ = true;
+    acknowledge_bursts(true);
+    if (hot_ != nullptr) hot_->set_always_pulled(false);
     wait = {station_.poller.wait_handle(), -1};
     if (next_tick_ == Clock::time_point::max()) return true;
     wait.timeout_ms = static_cast<std::int32_t>(std::chrono::ceil<milliseconds>(next_tick_ - Clock::now()).count());
@@ -152,6 +158,10 @@ class Transport {
     station_.bursting.clear();
   }
 
+  void acknowledge_bursts(bool must) {
+    std::erase_if(station_.unacknowledged, [must](Link* link) { return link->acknowledge_burst(must); });
+  }
+
   Link& link_to(tessera_process name) {
     std::unique_ptr<Link>& link = links_[name];
     if (!link) link = std::make_unique<Link>(station_, name);
@@ -168,7 +178,8 @@ class Transport {
   // Where ranks outnumber cores, each poll that misses a message gives the core away.
   void heard_from(Link& link) {
     streak_ = &link == hot_ ? std::min(streak_ + 1, kMostPollsPerSweep) : 0;
-    hot_ = link.is_flowing() && !is_crowded_ ? &link : nullptr;
+    Link* const was_hot = std::exchange(hot_, link.is_flowing() && !is_crowded_ ? &link : nullptr);
+    if (was_hot != nullptr) was_hot->set_always_pulled(was_hot == hot_ && streak_ == kMostPollsPerSweep);
   }
 
   bool sweep() {

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <numeric>
 #include <random>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -262,6 +264,26 @@ TEST(PointToPoint, ReusedLargeBuffersKeepTheirContents) {
     MPI_Send(out.data(), kSize, MPI_BYTE, next_rank(), 0, MPI_COMM_WORLD);
     MPI_Wait(&received, MPI_STATUS_IGNORE);
     ASSERT_TRUE(in == out && in.back() == round) << round;
+  }
+}
+
+// The receiver asks for the data and then stays away, so a send that had only lent its buffer must not yet be complete.
+TEST(PointToPoint, BufferMayBeOverwrittenAsSoonAsItsSendIsComplete) {
+  constexpr int kBytes = 1 << 20;
+  if (world_size() == 1) GTEST_SKIP() << "it needs two ranks";
+  for (int round = 0; round < 5 && world_rank() < 2; ++round) {
+    Bytes data = bytes_of(kBytes, world_rank() == 0 ? round : -1);
+    if (world_rank() == 0) {
+      MPI_Send(data.data(), kBytes, MPI_BYTE, 1, round, MPI_COMM_WORLD);
+      std::ranges::fill(data, 0);
+      continue;
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Probe(0, round, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Irecv(data.data(), kBytes, MPI_BYTE, 0, round, MPI_COMM_WORLD, &request);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(data == bytes_of(kBytes, round)) << round;
   }
 }
 

@@ -136,6 +136,12 @@ typedef struct tessera_transport {
   /* Returns not 0 if the memory that `reserve` has just given may lie in another core's cache. The host may then
    * fill a large frame with stores that go past the caches. */
   int (*is_held_elsewhere)(tessera_link* link);
+
+  /* Both or neither. `lend` is a `send` whose body stays borrowed until the peer has seen `placed`, which the host
+   * finds out for itself. It is called only after `favours_loan` has said that so many bytes are worth that wait. */
+  int (*favours_loan)(tessera_link* link, size_t body_size);
+  tessera_send_result (*lend)(tessera_link* link, const void* head, size_t head_size, const void* body,
+                              size_t body_size);
 } tessera_transport;
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 //     struct Link {
 //       void* reserve(size_t size);
 //       tessera_send_result commit(size_t size);
-//       // Optional: send; read and write; favours_read; is_held_elsewhere.
+//       // Optional: send; read and write; favours_read; is_held_elsewhere; favours_loan and lend.
 //     };
 //     Pigeon(tessera::plugin::Host host, const tessera_transport_setup& setup);
 //     const std::string& address() const;
@@ -82,6 +82,13 @@ class TransportAdapter {
     if constexpr (requires { &Link::send; }) {
       table.send = [](tessera_link* link, const void* head, size_t head_size, const void* body,
                       size_t body_size) noexcept { return self(link).send(head, head_size, body, body_size); };
+    }
+    if constexpr (requires { &Link::lend; }) {
+      table.favours_loan = [](tessera_link* link, size_t size) noexcept -> int {
+        return self(link).favours_loan(size);
+      };
+      table.lend = [](tessera_link* link, const void* head, size_t head_size, const void* body,
+                      size_t body_size) noexcept { return self(link).lend(head, head_size, body, body_size); };
     }
     if constexpr (requires { &Link::read; }) {
       table.read = [](tessera_link* link, void* local, uint64_t remote, size_t size, int is_mutual) noexcept -> int {

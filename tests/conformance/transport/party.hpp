@@ -17,8 +17,9 @@ namespace tessera::conformance {
 struct Message {
   std::string head;
   std::optional<std::string> body;
+  bool may_be_lent = false;
 
-  bool operator==(const Message&) const = default;
+  bool operator==(const Message& other) const { return head == other.head && body == other.body; }
 };
 
 // Bytes that depend on the seed and on their position.
@@ -34,6 +35,7 @@ class Party {
     tessera_link_limits limits{};
     std::deque<Message> backlog;
     std::optional<Message> pending;  // taken, but not yet gone
+    std::deque<std::string> lent;    // bodies, kept for good
     bool has_room = true;
     std::vector<Message> received;
     std::optional<Message> arriving;

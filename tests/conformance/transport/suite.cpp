@@ -191,6 +191,28 @@ TEST_F(Transport, FrameWakesASleeper) {
   EXPECT_TRUE(b.sleep(kPatience, [&] { a.post(b, {"wake up"}); }));
 }
 
+TEST_F(Transport, PeerThatHasLongBeenTheOnlyOneHeardStillWakesASleeper) {
+  for (int frame = 0; frame < 100; ++frame) {
+    a.post(b, {"again"});
+    ASSERT_TRUE(arrive_at_b({{"again"}}));
+    b.peer(a).received.clear();
+  }
+  while (b.poll()) {
+  }
+  EXPECT_TRUE(b.sleep(kPatience, [&] { a.post(b, {"wake up"}); }));
+}
+
+TEST_F(Transport, PeerThatHasLongBeenTheOnlyOneHeardIsStillHeardAfterAnother) {
+  Party c;
+  const auto is_heard = [&](Party& sender) {
+    sender.post(b, {"hear me"});
+    return poll_until({&sender, &b}, [&] { return !std::exchange(b.peer(sender).received, {}).empty(); });
+  };
+  for (int frame = 0; frame < 100; ++frame) ASSERT_TRUE(is_heard(a));
+  EXPECT_TRUE(is_heard(c));
+  EXPECT_TRUE(is_heard(a));
+}
+
 TEST_F(Transport, NewPeerWakesASleeper) {
   b.settle();
   EXPECT_TRUE(b.sleep(kPatience, [&] {
@@ -257,6 +279,16 @@ TEST_F(Transport, HugeBodyKeepsItsPlaceBetweenFrames) {
   const Messages messages{{"before"}, {"head", pattern((20 << 20) + 3, 1)}, {"empty", ""}, {"after"}};
   for (const Message& message : messages) a.post(b, message);
   EXPECT_TRUE(arrive_at_b(messages));
+}
+
+TEST_F(Transport, LentBodiesKeepTheirPlacesBetweenFrames) {
+  if (a.calls.lend == nullptr) GTEST_SKIP() << "the plugin has no lend";
+  establish();
+  const Messages messages{
+      {"before"}, {"one", pattern((20 << 20) + 3, 1), true}, {"two", pattern((9 << 20) - 5, 2), true}, {"after"}};
+  for (const Message& message : messages) a.post(b, message);
+  EXPECT_TRUE(arrive_at_b(messages));
+  if (a.peer(b).lent.empty()) GTEST_SKIP() << "the plugin favoured no loan";
 }
 
 TEST_F(Transport, ReadsAndWritesThePeersMemory) {

@@ -133,41 +133,6 @@ bool in_own_network(const std::function<void()>& test) {
   return is_made;
 }
 
-TEST(Tcp, FirstFrameLeavesWhileItsReceiverComputes) {
-  Party a;
-  Party b;
-  a.post(b, {"first"});
-  EXPECT_TRUE(poll_until({&a}, [&] { return a.peer(b).is_flushed(); }));
-}
-
-// Left to the system's delayed acknowledgement, the end of a burst would take thousands of polls every time.
-TEST(Tcp, BurstArrivesWithinAFewPollsWhileItsSenderComputes) {
-  constexpr std::size_t kFrames = 20;
-  bool was_prompt = false;
-  for (int attempt = 0; attempt < 5 && !was_prompt; ++attempt) {
-    Party a;
-    Party b;
-    Party::Peer& to_b = a.connect(b);
-    Party::Peer& to_a = b.connect(a);
-    // Answers make the system expect more of them, and so delay its acknowledgements.
-    for (int exchange = 0; exchange < 30; ++exchange) {
-      a.post(to_b, {"question"});
-      ASSERT_TRUE(poll_until({&a, &b}, [&] { return !std::exchange(to_a.received, {}).empty(); }));
-      b.post(to_a, {"answer"});
-      ASSERT_TRUE(poll_until({&a, &b}, [&] { return !std::exchange(to_b.received, {}).empty(); }));
-    }
-    // It does not delay for two small packets, so the receiver must get the start of the burst alone.
-    for (std::size_t frame = 1; frame <= kFrames; ++frame) {
-      a.post(to_b, {"burst"});
-      if (frame == 3) b.settle();
-    }
-    for (int poll = 0; poll < 50; ++poll) b.poll();
-    was_prompt = to_a.received.size() == kFrames;
-    ASSERT_TRUE(poll_until({&b}, [&] { return to_a.received.size() == kFrames; }));
-  }
-  EXPECT_TRUE(was_prompt);
-}
-
 TEST(Tcp, SimultaneousCallsLeaveOneConnectionAndClosingLeavesNone) {
   Party a;
   Party b;

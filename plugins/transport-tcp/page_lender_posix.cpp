@@ -1,0 +1,115 @@
+// vmsplice puts references to pages into a pipe, and splice moves them on to a socket. MSG_ZEROCOPY would need no pipe,
+// but it copies after all when the receiver is on the same machine.
+#include <fcntl.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+
+#include "system.hpp"
+
+namespace tessera::tcp {
+namespace {
+
+// A larger one gains little, and all of a user's pipes share 64 MiB (pipe-user-pages-soft).
+constexpr int kPipeBytes = 256 << 10;
+
+// splice has no MSG_NOSIGNAL.
+class NoBrokenPipeSignal {
+ public:
+  NoBrokenPipeSignal() {
+    sigemptyset(&signal_);
+    sigaddset(&signal_, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &signal_, &before_);
+  }
+  NoBrokenPipeSignal(const NoBrokenPipeSignal&) = delete;
+  NoBrokenPipeSignal& operator=(const NoBrokenPipeSignal&) = delete;
+  ~NoBrokenPipeSignal() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+  void discard() const {
+    const timespec at_once{};
+    sigtimedwait(&signal_, nullptr, &at_once);
+  }
+
+ private:
+  sigset_t signal_{};
+  sigset_t before_{};
+};
+
+class PipeLender final : public PageLender {
+ public:
+  explicit PipeLender(std::array<int, 2> ends) : outlet_(ends[0]), inlet_(ends[1]) {}
+  PipeLender(const PipeLender&) = delete;
+  PipeLender& operator=(const PipeLender&) = delete;
+  ~PipeLender() override {
+    close(outlet_);
+    close(inlet_);
+  }
+
+  Transfer transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) override {
+    const Transfer of_head = head.empty() ? Transfer{} : tcp::transmit(socket, head);
+    if (of_head.bytes < head.size()) return of_head;
+    Transfer sent = lend(socket, body);
+    sent.bytes += of_head.bytes;
+    return sent;
+  }
+
+ private:
+  Transfer lend(Handle socket, std::span<const std::byte> body) {
+    const NoBrokenPipeSignal quiet;
+    std::size_t sent = 0;
+    while (sent < body.size()) {
+      const std::span<const std::byte> rest = body.subspan(sent);
+      if (held_ == 0 && !fill(rest)) return sent > 0 ? Transfer{.bytes = sent} : tcp::transmit(socket, rest);
+      const unsigned flags = SPLICE_F_NONBLOCK | (held_ < rest.size() ? SPLICE_F_MORE : 0U);
+      const ssize_t moved = splice(outlet_, nullptr, static_cast<int>(socket), nullptr, held_, flags);
+      if (moved < 0) {
+        const int error = errno;
+        if (error == EAGAIN || error == EINTR) break;
+        // A socket that has raised the signal in the middle of a call refuses the next one too.
+        if (error == EPIPE) quiet.discard();
+        return {.bytes = sent, .has_ended = true, .error = error};
+      }
+      held_ -= static_cast<std::size_t>(moved);
+      sent += static_cast<std::size_t>(moved);
+    }
+    return {.bytes = sent};
+  }
+
+  // False for a device's memory, and in some containers.
+  bool fill(std::span<const std::byte> bytes) {
+    const iovec pages{const_cast<std::byte*>(bytes.data()), bytes.size()};
+    const ssize_t taken = vmsplice(inlet_, &pages, 1, SPLICE_F_NONBLOCK);
+    if (taken > 0) held_ = static_cast<std::size_t>(taken);
+    return taken > 0;
+  }
+
+  int outlet_;
+  int inlet_;
+  std::size_t held_ = 0;  // in the pipe, of the start of the body
+};
+
+}  // namespace
+
+std::unique_ptr<PageLender> PageLender::open() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return nullptr;
+  auto lender = std::make_unique<PipeLender>(ends);
+  return fcntl(ends[1], F_SETPIPE_SZ, kPipeBytes) >= kPipeBytes ? std::move(lender) : nullptr;
+}
+
+std::optional<std::chrono::microseconds> round_trip(Handle socket) {
+  tcp_info info{};
+  socklen_t length = sizeof info;
+  if (getsockopt(static_cast<int>(socket), IPPROTO_TCP, TCP_INFO, &info, &length) != 0) return std::nullopt;
+  return info.tcpi_min_rtt > 0 ? std::optional(std::chrono::microseconds(info.tcpi_min_rtt)) : std::nullopt;
+}
+
+}  // namespace tessera::tcp
