@@ -48,6 +48,29 @@ Link::Link(Sender& sender, const MemoryFile& file, tessera_process name)
   sender.links[name] = this;
 }
 
+void* Link::reserve_any(std::size_t size) {
+  if (!cells_.can_carry(size)) return reserve_record(size);
+  ticket_ = reserve_record(sizeof(CellTicket));
+  return ticket_ != nullptr ? cells_.next_frame() : nullptr;
+}
+
+void* Link::reserve_record(std::size_t size) {
+  void* record = ring_.reserve(size);
+  if (record == nullptr) note_full(size);
+  return record;
+}
+
+tessera_send_result Link::commit_long(std::size_t size) {
+  if (ticket_ != nullptr) {
+    new (ticket_) CellTicket(cells_.give_away(size));
+    ring_.commit(RecordKind::cell_ticket, sizeof(CellTicket));
+  } else {
+    ring_.commit(RecordKind::frame, size);
+  }
+  announce();
+  return TESSERA_SENT;
+}
+
 void Link::announce_with_fence() {
   if (ring_.header().is_watched.load(std::memory_order_relaxed) == 0) {
     inbox_.news[ring_index_ / 64].fetch_or(std::uint64_t{1} << ring_index_ % 64);

@@ -45,21 +45,16 @@ class Link {
 
   void* reserve(std::size_t size) {
     ticket_ = nullptr;
-    if (!cells_.can_carry(size)) return reserve_record(size);
-    ticket_ = reserve_record(sizeof(CellTicket));
-    return ticket_ != nullptr ? cells_.next_frame() : nullptr;
+    void* line = Label::is_one_line(size) ? ring_.reserve_line() : nullptr;
+    return line != nullptr ? line : reserve_any(size);
   }
 
   // The peer was the last to read the ring.
   bool is_held_elsewhere() const { return ticket_ == nullptr; }
 
   tessera_send_result commit(std::size_t size) {
-    if (cells_.can_carry(size)) {
-      new (ticket_) CellTicket(cells_.give_away(size));
-      ring_.commit(RecordKind::cell_ticket, sizeof(CellTicket));
-    } else {
-      ring_.commit(RecordKind::frame, size);
-    }
+    if (!Label::is_one_line(size)) return commit_long(size);
+    ring_.commit_line(RecordKind::frame, size);
     announce();
     return TESSERA_SENT;
   }
@@ -77,13 +72,9 @@ class Link {
   void forget_fullness() { wanted_size_ = 0; }
 
  private:
-  void* reserve_record(std::size_t size) {
-    void* record = ring_.reserve(size);
-    if (record == nullptr) [[unlikely]] {
-      note_full(size);
-    }
-    return record;
-  }
+  void* reserve_any(std::size_t size);
+  void* reserve_record(std::size_t size);
+  tessera_send_result commit_long(std::size_t size);
 
   // The record's store and the load of is_asleep must not swap, nor the sleeper's store and its look at the ring.
   // A fence here would stall each send until its cache line has come over, so the sleeper fences for both if it can.

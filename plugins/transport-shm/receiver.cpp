@@ -36,29 +36,32 @@ Receiver::Receiver(Sender& sender, const tessera_transport_setup& setup)
   inbox().ring_capacity = static_cast<std::uint32_t>(inlets_.size());
 }
 
-void Receiver::take(Inlet& inlet, const Label& record) {
+void Receiver::take_any(Inlet& inlet, const Label& record) {
   RingHeader& header = inlet.ring.header();
   if (inlet.way_back == nullptr) {
     const auto link = sender_.links.find(header.producer.name);
     if (link != sender_.links.end()) inlet.way_back = link->second;
   }
-  if (record.kind == RecordKind::frame) [[likely]] {
-    if (inlet.way_back != nullptr && Label::is_one_line(record.size)) inlet.way_back->expect_short_answer();
-    prefetch(record.contents(), record.size);
-    events_.deliver(inlet.peer, record.contents(), record.size);
-  } else if (record.kind == RecordKind::cell_ticket) {
+  if (record.kind() == RecordKind::frame) [[likely]] {
+    prefetch(record.contents(), record.size());
+    events_.deliver(inlet.peer, record.contents(), record.size());
+  } else if (record.kind() == RecordKind::cell_ticket) {
     const auto& ticket = *static_cast<const CellTicket*>(record.contents());
     const std::byte* frame = inlet.cells.frame_in(ticket.cell);
     prefetch(frame, ticket.size);
     events_.deliver(inlet.peer, frame, ticket.size);
     inlet.cells.keep(ticket.cell);
-  } else if (record.kind == RecordKind::copy_invitation && inlet.way_back != nullptr) {
+  } else if (record.kind() == RecordKind::copy_invitation && inlet.way_back != nullptr) {
     inlet.way_back->help(header.copy, *static_cast<const CopyInvitation*>(record.contents()));
   }
-  if (inlet.ring.consume(record) && header.producer_awaits_room.load() != 0) {
-    header.producer_awaits_room.store(0);
-    sender_.bell.ring(header.producer.bell);
-  }
+  if (inlet.ring.consume(record)) offer_room(inlet);
+}
+
+void Receiver::offer_room(Inlet& inlet) {
+  RingHeader& header = inlet.ring.header();
+  if (header.producer_awaits_room.load() == 0) return;
+  header.producer_awaits_room.store(0);
+  sender_.bell.ring(header.producer.bell);
 }
 
 // News is cleared before its ring is read, so whatever we then miss sets it again.

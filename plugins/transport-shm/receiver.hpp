@@ -44,7 +44,14 @@ class Receiver {
     bool is_listed = false;
   };
 
-  void take(Inlet& inlet, const Label& record);
+  void take(Inlet& inlet, const Label& record) {
+    if (!record.is_frame_of_one_line() || inlet.way_back == nullptr) return take_any(inlet, record);
+    events_.deliver(inlet.peer, &record + 1, record.kind_and_size);
+    inlet.way_back->expect_short_answer();
+    if (inlet.ring.consume_lines(1)) offer_room(inlet);
+  }
+  void take_any(Inlet& inlet, const Label& record);
+  void offer_room(Inlet& inlet);
   bool poll_unwatched();
   void hear_news_of(std::uint32_t ring);
   std::size_t news_words() const;

@@ -25,11 +25,17 @@ struct Label {
   static constexpr std::size_t gap(std::size_t size) {
     return is_one_line(size) ? sizeof(Label) : kLineBytes - TESSERA_FRAME_PREFIX;
   }
-  const void* contents() const { return reinterpret_cast<const std::byte*>(this) + gap(size); }
+  const void* contents() const { return reinterpret_cast<const std::byte*>(this) + gap(size()); }
+  std::size_t size() const { return kind_and_size % (1U << kSizeBits); }
+  RecordKind kind() const { return RecordKind{kind_and_size >> kSizeBits}; }
+  bool is_frame_of_one_line() const { return is_one_line(kind_and_size); }
+
+  // Not bit-fields, which are read in order to be written: the producer would wait for the line to come over.
+  static constexpr int kSizeBits = 24;
+  static_assert(RecordKind::frame == RecordKind{0});
 
   std::atomic<std::uint32_t> stamp;
-  std::uint32_t size : 24;
-  RecordKind kind : 8;
+  std::uint32_t kind_and_size;
 };
 static_assert(sizeof(Label) == 8);
 
@@ -82,6 +88,10 @@ class RingWriter : public RingCursor {
 
   void commit(RecordKind kind, std::size_t size) { publish(kind, size, lines_for(size)); }
 
+  // The same for a record of one line, but null also where finding room would take any work.
+  void* reserve_line() { return passed_ - consumed_ < lines_ ? &label() + 1 : nullptr; }
+  void commit_line(RecordKind kind, std::size_t size) { publish(kind, size, 1); }
+
   // A record of one line is probably about to be written: its line can be on its way meanwhile. The consumer soon
   // takes it back if not, so one wrong guess is the last until the next record.
   void expect_short_record() {
@@ -89,7 +99,7 @@ class RingWriter : public RingCursor {
   }
 
  private:
-  void publish(RecordKind kind, std::size_t size, std::uint32_t lines) {
+  [[gnu::always_inline]] void publish(RecordKind kind, std::size_t size, std::uint32_t lines) {
     Label& published = label();
     const std::uint32_t published_stamp = stamp();
     if (lines > 1) last_payload_lap_end_ = passed_ + lines + lines_;
@@ -99,8 +109,7 @@ class RingWriter : public RingCursor {
         label().stamp.load(std::memory_order_relaxed) == stamp()) {
       label().stamp.store(stamp() - lines_, std::memory_order_relaxed);
     }
-    published.size = static_cast<std::uint32_t>(size) & 0xffffff;
-    published.kind = kind;
+    published.kind_and_size = static_cast<std::uint32_t>(kind) << Label::kSizeBits | static_cast<std::uint32_t>(size);
     published.stamp.store(published_stamp, std::memory_order_release);
     // In a stream of small messages, the lines then come over side by side and not one after another.
     if (lines == 1) claim((line_ + kLinesAhead < lines_ ? line_ : 0) + kLinesAhead);
@@ -133,7 +142,10 @@ class RingReader : public RingCursor {
 
   // Room goes back in eighths of the ring, which keeps its cache line quiet. Returns whether any did.
   bool consume(const Label& record) {
-    pass(record.kind == RecordKind::skip_to_start ? lines_ - line_ : lines_for(record.size));
+    return consume_lines(record.kind() == RecordKind::skip_to_start ? lines_ - line_ : lines_for(record.size()));
+  }
+  bool consume_lines(std::uint32_t lines) {
+    pass(lines);
     if (passed_ - returned_ < lines_ / 8) return false;
     returned_ = passed_;
     header_->consumed_lines.store(passed_, std::memory_order_seq_cst);

@@ -18,7 +18,7 @@ struct Ring {
 
   const Label* next_frame() {
     const Label* record = nullptr;
-    while ((record = reader.peek()) != nullptr && record->kind == RecordKind::skip_to_start) reader.consume(*record);
+    while ((record = reader.peek()) != nullptr && record->kind() == RecordKind::skip_to_start) reader.consume(*record);
     return record;
   }
 };
@@ -48,8 +48,8 @@ TEST(Ring, OldPayloadNeverPassesForARecord) {
       ASSERT_TRUE(ring.writer.has_room(ring.writer.largest_record()));
     } else {
       ASSERT_NE(record, nullptr);
-      ASSERT_EQ(std::size_t{record->size}, under_way.front().size() * 4);
-      ASSERT_EQ(std::memcmp(record->contents(), under_way.front().data(), record->size), 0);
+      ASSERT_EQ(record->size(), under_way.front().size() * 4);
+      ASSERT_EQ(std::memcmp(record->contents(), under_way.front().data(), record->size()), 0);
       ring.reader.consume(*record);
       under_way.pop_front();
     }
