@@ -114,9 +114,11 @@ void UnexpectedQueue::add(UnexpectedEntry& entry) {
 }
 
 void UnexpectedQueue::remove(UnexpectedEntry& entry) {
-  for (unsigned shape = 0; shape < kPatternShapes; ++shape) {
-    if (entry.index_nodes[shape].is_linked()) indexes_[shape].remove(entry.index_nodes[shape]);
-    if (first_unindexed_[shape] == &entry) first_unindexed_[shape] = arrivals_.after(entry);
+  for (auto node = std::move(entry.index_nodes); node != nullptr; node = std::move(node->of_other_shape)) {
+    indexes_[shape_of(node->key)].remove(*node);
+  }
+  for (UnexpectedEntry*& first : first_unindexed_) {
+    if (first == &entry) first = arrivals_.after(entry);
   }
   entry.unlink();
 }
@@ -130,10 +132,12 @@ UnexpectedEntry* UnexpectedQueue::search(const Envelope& pattern) {
 
   const unsigned shape = shape_of(pattern);
   for (UnexpectedEntry*& next = first_unindexed_[shape]; next != nullptr; next = arrivals_.after(*next)) {
-    UnexpectedEntry::IndexNode& node = next->index_nodes[shape];
-    node.key = pattern_for(next->envelope, shape);
-    node.entry = next;
-    indexes_[shape].add(node);
+    auto node = std::make_unique<UnexpectedEntry::IndexNode>();
+    node->key = pattern_for(next->envelope, shape);
+    node->entry = next;
+    node->of_other_shape = std::move(next->index_nodes);
+    indexes_[shape].add(*node);
+    next->index_nodes = std::move(node);
   }
   auto* node = static_cast<UnexpectedEntry::IndexNode*>(indexes_[shape].find(pattern));
   return node != nullptr ? node->entry : nullptr;

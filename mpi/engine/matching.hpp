@@ -7,10 +7,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "mpi/engine/envelope.hpp"
 #include "mpi/engine/list.hpp"
+#include "mpi/engine/pool.hpp"
 
 namespace tessera::mpi {
 
@@ -69,14 +71,15 @@ class PostedQueue {
 };
 
 struct UnexpectedEntry : ListNode {
-  struct IndexNode : KeyedNode {
+  struct IndexNode : KeyedNode, Pooled {
     UnexpectedEntry* entry;
+    std::unique_ptr<IndexNode> of_other_shape;
   };
 
   explicit UnexpectedEntry(const Envelope& label) : envelope(label) {}
 
   Envelope envelope;
-  std::array<IndexNode, kPatternShapes> index_nodes;
+  std::unique_ptr<IndexNode> index_nodes;  // most entries never get any
 };
 
 class UnexpectedQueue {

@@ -15,6 +15,7 @@ class Pool {
     Block* block = shelf.top;
     if (block == nullptr) return ::operator new(steps(bytes) * kStep);
     shelf.top = block->below;
+    if (shelf.top != nullptr) prefetch(*shelf.top);
     shelf.bytes -= steps(bytes) * kStep;
     bytes_ -= steps(bytes) * kStep;
     return block;
@@ -29,7 +30,7 @@ class Pool {
   }
 
  private:
-  static constexpr std::size_t kStep = 128;
+  static constexpr std::size_t kStep = 32;
   static constexpr std::size_t kLargest = 4096;
   // Every size may keep a little. The rest goes to whichever sizes come first, and is enough for a queue of tens of
   // thousands, whose pages malloc would give back to the system and fault in again each time.
@@ -49,6 +50,10 @@ class Pool {
     std::size_t bytes = 0;
   };
 
+  // The records of a deep queue have left the cache by the time that they are used again.
+  static void prefetch(const Block& block) {
+    for (const int offset : {0, 64, 128}) __builtin_prefetch(reinterpret_cast<const char*>(&block) + offset, 1);
+  }
   static std::size_t steps(std::size_t bytes) { return (bytes + kStep - 1) / kStep; }
   bool is_full(const Shelf& shelf) const { return !kReuses || (shelf.bytes >= kShelfBytes && bytes_ >= kSharedBytes); }
 
