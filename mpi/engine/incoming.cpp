@@ -8,7 +8,7 @@
 namespace tessera::mpi {
 namespace {
 
-Receive* match(const Envelope& envelope, std::size_t bytes) {
+[[gnu::always_inline]] inline Receive* match(const Envelope& envelope, std::size_t bytes) {
   auto* receive = static_cast<Receive*>(posted_receives.take(envelope));
   if (receive != nullptr) receive->matched(envelope, bytes);
   return receive;

@@ -17,6 +17,8 @@ namespace {
 using Effort = Transports::Effort;
 
 constexpr unsigned kPollsPerClockReading = 64;
+// A prompt answer comes within these, and a pause would delay it by a tenth.
+constexpr unsigned kUnpausedPolls = 16;
 // A call that must not block still returns while peers keep sending.
 constexpr int kMostPollsPerTest = 256;
 // A yield that lasts this long has gone to a process that computes, and each further one would cost a whole time
@@ -45,7 +47,7 @@ bool run_ready_work() {
   return true;
 }
 
-bool advance(Effort effort) {
+[[gnu::always_inline]] inline bool advance(Effort effort) {
   const bool polled = transports.poll(effort);
   return run_ready_work() || polled;
 }
@@ -80,7 +82,10 @@ class Patience {
   Effort effort() const { return is_spinning_ ? Effort::spinning : Effort::thorough; }
 
   void idle(Wait& wait) {
-    if (is_spinning_ && ++polls_ % kPollsPerClockReading != 0) return pause_spinning();
+    if (is_spinning_ && ++polls_ % kPollsPerClockReading != 0) {
+      if (polls_ > kUnpausedPolls) pause_spinning();
+      return;
+    }
     const std::int64_t now = now_ns();
     if (idle_since_ == 0) idle_since_ = now;
     is_spinning_ = now - idle_since_ < policy.spin_ns;

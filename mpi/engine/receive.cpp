@@ -30,13 +30,10 @@ void refuse_all(Predicate is_unwanted, FrameKind answer) {
 
 }  // namespace
 
-Receive::Receive(Envelope pattern, const Buffer& target) : target_(target), layout_(target.layout) {
-  if (UnexpectedEntry* entry = unexpected_messages.find(pattern)) {
-    take(*dequeue(*entry));
-  } else {
-    key = pattern;
-    posted_receives.add(*this);
-  }
+void Receive::take_or_post() {
+  UnexpectedEntry* entry = unexpected_messages.find(key);
+  if (entry == nullptr) return posted_receives.add(*this);
+  take(*dequeue(*entry));
 }
 
 Receive::Receive(const Ref<Message>& message, const Buffer& target) : target_(target), layout_(target.layout) {

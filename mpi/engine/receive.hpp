@@ -15,7 +15,18 @@ namespace tessera::mpi {
 // A message that is too long fills the buffer, and fails the request with ErrorClass::truncate.
 class Receive final : public Request, public PostedEntry {
  public:
-  Receive(Envelope pattern, const Buffer& target);
+  // Field by field, for the reason given at write_tiny.
+  [[gnu::always_inline]] Receive(Envelope pattern, const Buffer& target)
+      : target_{target.base, target.bytes, target.layout}, layout_(target.layout) {
+    key.context = pattern.context;
+    key.source = pattern.source;
+    key.tag = pattern.tag;
+    if (unexpected_messages.arrivals().empty()) {
+      posted_receives.add(*this);
+    } else {
+      take_or_post();
+    }
+  }
   Receive(const Ref<Message>& message, const Buffer& target);
   ~Receive() override {
     if (!is_complete()) abandon();
@@ -46,6 +57,7 @@ class Receive final : public Request, public PostedEntry {
   }
 
  private:
+  void take_or_post();
   void finish() {
     if (status.bytes > target_.bytes) return finish_truncated();
     if (!target_.is_contiguous() && status.bytes % target_.layout->number_size != 0) return finish_within_number();

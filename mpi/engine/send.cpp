@@ -54,17 +54,11 @@ Holder holder_of_frame(Peer& peer, std::size_t bytes) {
   return true;
 }
 
-void count_eager(Peer& peer, const Buffer& data) {
-  peer.spend(data.bytes);
-  ++counters.eager_sends;
-  counters.bytes_sent += data.bytes;
-}
-
-// The path of nearly every small message. If the link has no room afterwards, the frame has not left yet.
+// If the link has no room afterwards, the frame has not left yet.
 [[gnu::always_inline]] inline bool write_at_once(Peer& peer, const Envelope& envelope, const Buffer& data) {
   if (!peer.has_room() || !fits_one_frame(peer, data) || !peer.can_afford(data.bytes)) return false;
   if (!write_eager(peer, envelope, data)) return false;
-  count_eager(peer, data);
+  count_eager(peer, data.bytes);
   if (is_observed) [[unlikely]]
     observer::sent(peer, envelope, data);
   return true;
@@ -79,21 +73,21 @@ bool may_send_eagerly(Peer& peer, const Buffer& data) {
 
 }  // namespace
 
-void send(Peer& peer, Envelope envelope, const Buffer& data) {
+void send_any(Peer& peer, Envelope envelope, const Buffer& data) {
   if (!write_at_once(peer, envelope, data)) {
     Send(peer, envelope, data, SendMode::awaited).wait();
   } else if (!peer.has_room()) {
-    Send(peer, Send::AlreadyWritten{}).wait();
+    Send(peer).wait();
   }
 }
 
-Ref<Request> start_send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode) {
+Ref<Request> start_any_send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode) {
   if (!write_at_once(peer, envelope, data)) return new Send(peer, envelope, data, mode);
-  if (!peer.has_room()) return new Send(peer, Send::AlreadyWritten{});
+  if (!peer.has_room()) return new Send(peer);
   return completed_request();
 }
 
-Send::Send(Peer& peer, AlreadyWritten) : peer_(peer) { peer_.enqueue(*this); }
+Send::Send(Peer& peer) : peer_(peer) { peer_.enqueue(*this); }
 
 Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
     : peer_(peer), envelope_(envelope), mode_(mode), data_(data), layout_(data.layout) {
@@ -102,7 +96,7 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
   is_readable_ = is_better_read(peer_, data_, mode);
   if (is_readable_) ++peer_.readable_offers;
   if (!is_readable_ && may_send_eagerly(peer_, data_)) {
-    count_eager(peer_, data_);
+    count_eager(peer_, data_.bytes);
     stage_ = Stage::eager;
     awaits_answer_ = mode == SendMode::synchronous;
   } else {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "mpi/engine/buffer.hpp"
+#include "mpi/engine/eager.hpp"
 #include "mpi/engine/frames.hpp"
 #include "mpi/engine/outgoing.hpp"
 #include "mpi/engine/process.hpp"
@@ -18,6 +19,8 @@ enum class SendMode { standard, awaited, synchronous };
 class Send final : public Request, private Outgoing {
  public:
   Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode = SendMode::standard);
+  // For a message that the link has taken but not yet let go.
+  explicit Send(Peer& peer);
   ~Send() override {
     if (!is_complete()) abandon();
   }
@@ -42,11 +45,6 @@ class Send final : public Request, private Outgoing {
   // What is to be written next.
   enum class Stage : std::uint8_t { eager, offer, data, fragments, written };
 
-  struct AlreadyWritten {};
-  Send(Peer& peer, AlreadyWritten);
-  friend void send(Peer&, Envelope, const Buffer&);
-  friend Ref<Request> start_send(Peer&, Envelope, const Buffer&, SendMode);
-
   void advance() override;
   void write_offer();
   void write_head(FrameKind kind);
@@ -67,7 +65,21 @@ class Send final : public Request, private Outgoing {
 };
 
 // Standard or awaited sends that make no record at all of a message that leaves at once.
-void send(Peer& peer, Envelope envelope, const Buffer& data);
-Ref<Request> start_send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode = SendMode::standard);
+void send_any(Peer& peer, Envelope envelope, const Buffer& data);
+Ref<Request> start_any_send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode);
+
+// The same, with the shortest of paths for tiny messages.
+[[gnu::always_inline]] inline void send(Peer& peer, Envelope envelope, const Buffer& data) {
+  if (!write_tiny(peer, envelope, data)) return send_any(peer, envelope, data);
+  if (!peer.has_room()) [[unlikely]]
+    Send(peer).wait();
+}
+
+[[gnu::always_inline]] inline Ref<Request> start_send(Peer& peer, Envelope envelope, const Buffer& data,
+                                                      SendMode mode = SendMode::standard) {
+  if (!write_tiny(peer, envelope, data)) return start_any_send(peer, envelope, data, mode);
+  if (!peer.has_room()) return new Send(peer);
+  return completed_request();
+}
 
 }  // namespace tessera::mpi

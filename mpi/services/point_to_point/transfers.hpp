@@ -12,21 +12,22 @@ inline constexpr Status kProcNullStatus{.source = kProcNull};
 // A complete request with that status.
 Ref<Request> receive_from_nobody();
 
-inline void send(const Buffer& data, int dest, int tag, Communicator& comm) {
+[[gnu::always_inline]] inline void send(const Buffer& data, int dest, int tag, Communicator& comm) {
   if (dest != kProcNull) mpi::send(comm.peer(dest), comm.to(dest, tag), data);
 }
 
-inline Ref<Request> start_send(const Buffer& data, int dest, int tag, Communicator& comm) {
+[[gnu::always_inline]] inline Ref<Request> start_send(const Buffer& data, int dest, int tag, Communicator& comm) {
   if (dest == kProcNull) return completed_request();
   return mpi::start_send(comm.peer(dest), comm.to(dest, tag), data);
 }
 
-inline Status receive(const Buffer& target, int source, int tag, Communicator& comm) {
+[[gnu::always_inline]] inline Status receive(const Buffer& target, int source, int tag, Communicator& comm) {
   if (source == kProcNull) return kProcNullStatus;
   return Receive(comm.from(source, tag), target).wait();
 }
 
-inline Ref<Request> start_receive(const Buffer& target, int source, int tag, Communicator& comm) {
+[[gnu::always_inline]] inline Ref<Request> start_receive(const Buffer& target, int source, int tag,
+                                                         Communicator& comm) {
   if (source == kProcNull) return receive_from_nobody();
   return new Receive(comm.from(source, tag), target);
 }
