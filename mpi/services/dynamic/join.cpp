@@ -18,15 +18,21 @@ constexpr std::int64_t kRecheckMicroseconds = 5000;
 // Counted from when both sides are known to be in the call.
 constexpr std::int64_t kSecondsToJoin = 60;
 
+void await(int socket, SocketUse use) {
+  wait_until([=] { return is_socket_ready(socket, use); }, {.recheck_us = kRecheckMicroseconds});
+}
+
 std::string trade_ports(int socket, std::string ours) {
   ours.resize(kGreetingBytes, ' ');
-  write_to_socket(socket, ours);
-  std::string theirs;
-  while (theirs.size() < kGreetingBytes) {
-    wait_until([socket] { return is_socket_readable(socket); }, {.recheck_us = kRecheckMicroseconds});
-    const std::string more = read_from_socket(socket, kGreetingBytes - theirs.size());
-    if (more.empty()) fail(ErrorClass::other, "the other end closed the socket without calling MPI_Comm_join");
-    theirs += more;
+  // Writing comes before any waiting, since it is what tells that the number is no socket.
+  while (!ours.erase(0, write_to_socket(socket, ours).value_or(0)).empty()) await(socket, SocketUse::writing);
+
+  std::string theirs(kGreetingBytes, ' ');
+  for (std::span<char> missing = theirs; !missing.empty();) {
+    await(socket, SocketUse::reading);
+    const std::optional<std::size_t> count = read_from_socket(socket, missing);
+    if (count == 0) fail(ErrorClass::other, "the other end closed the socket without calling MPI_Comm_join");
+    missing = missing.subspan(count.value_or(0));
   }
   return theirs;
 }

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <optional>
+#include <span>
 #include <string_view>
 
 namespace tessera::mpi {
 
-void write_to_socket(int socket, std::string_view text);
-// Whether reading would return at once.
-bool is_socket_readable(int socket);
-// At most so many bytes. Empty at the end.
-std::string read_from_socket(int socket, std::size_t most);
+enum class SocketUse { reading, writing };
+
+// Whether that would return at once.
+bool is_socket_ready(int socket, SocketUse use);
+// These give the number of bytes, or nothing if they are to be tried again. At the end, 0 are read.
+std::optional<std::size_t> write_to_socket(int socket, std::string_view text);
+std::optional<std::size_t> read_from_socket(int socket, std::span<char> room);
 
 }  // namespace tessera::mpi

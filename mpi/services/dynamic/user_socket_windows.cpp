@@ -11,40 +11,26 @@ namespace {
 // The standard passes a socket as an int, and Windows keeps its handles small enough for that.
 SOCKET native(int socket) { return static_cast<SOCKET>(socket); }
 
-bool await(int socket, short event, int timeout_ms) {
-  WSAPOLLFD watched{native(socket), event, 0};
-  return WSAPoll(&watched, 1, timeout_ms) != 0;
-}
-
-void await_retry(int socket, short event) {
-  if (const int error = WSAGetLastError(); error != WSAEWOULDBLOCK) {
-    fail(ErrorClass::arg, "fd is {}, which is no connected socket: {}", socket, windows::reason(error));
-  }
-  await(socket, event, -1);
+std::optional<std::size_t> checked(int count, int socket) {
+  if (count >= 0) return count;
+  const int error = WSAGetLastError();
+  if (error == WSAEWOULDBLOCK) return std::nullopt;
+  fail(ErrorClass::arg, "fd is {}, which is no connected socket: {}", socket, windows::reason(error));
 }
 
 }  // namespace
 
-void write_to_socket(int socket, std::string_view text) {
-  while (!text.empty()) {
-    const int written = send(native(socket), text.data(), static_cast<int>(text.size()), 0);
-    if (written < 0) {
-      await_retry(socket, POLLOUT);
-    } else {
-      text.remove_prefix(static_cast<std::size_t>(written));
-    }
-  }
+bool is_socket_ready(int socket, SocketUse use) {
+  WSAPOLLFD watched{native(socket), static_cast<short>(use == SocketUse::reading ? POLLIN : POLLOUT), 0};
+  return WSAPoll(&watched, 1, 0) != 0;
 }
 
-bool is_socket_readable(int socket) { return await(socket, POLLIN, 0); }
+std::optional<std::size_t> write_to_socket(int socket, std::string_view text) {
+  return checked(send(native(socket), text.data(), static_cast<int>(text.size()), 0), socket);
+}
 
-std::string read_from_socket(int socket, std::size_t most) {
-  std::string text(most, '\0');
-  for (;;) {
-    const int count = recv(native(socket), text.data(), static_cast<int>(text.size()), 0);
-    if (count >= 0) return text.substr(0, static_cast<std::size_t>(count));
-    await_retry(socket, POLLIN);
-  }
+std::optional<std::size_t> read_from_socket(int socket, std::span<char> room) {
+  return checked(recv(native(socket), room.data(), static_cast<int>(room.size()), 0), socket);
 }
 
 }  // namespace tessera::mpi
