@@ -4,9 +4,7 @@ Needs Debian's netpipe-mpich2 and scalapack-mpi-test.
 """
 
 import argparse
-import os
 import re
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -18,7 +16,9 @@ from statistics import median
 from . import contenders, prebuilt, report
 from .contenders import Contender
 from .fair_play import in_turn, isolate_network
+from .job import execute
 
+LONGEST_SILENCE_SECONDS = 120
 TRANSPORTS = {"shm": "shared memory", "tcp": "TCP"}
 
 
@@ -28,14 +28,14 @@ def launch(contender: Contender, transport: str, folder: Path, program: Path, ar
     alias = folder / "libmpich.so.12"
     alias.unlink(missing_ok=True)
     alias.symlink_to(library)
-    variables = {**os.environ, **contender.environment(transport)}
+    variables = contender.environment(transport)
     variables["LD_LIBRARY_PATH"] += f":{folder}"
 
     def output_of(*command: str | Path) -> str:
-        result = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=120)
-        if result.returncode != 0:
-            sys.exit(f"bench: {program.name} failed on {contender.name}:\n{result.stdout}{result.stderr}")
-        return result.stdout
+        status, output = execute(command, folder, variables, LONGEST_SILENCE_SECONDS)
+        if status != 0:
+            sys.exit(f"bench: {program.name} failed on {contender.name}:\n{output}")
+        return output
 
     loaded = re.findall(r"libmpi\S* => (\S+)", output_of("ldd", program))
     if {Path(path).resolve() for path in loaded} != {library}:

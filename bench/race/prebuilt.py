@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
@@ -66,6 +67,9 @@ def scalapack(launch: Launch, folder: Path) -> Times:
     for driver, data in SCALAPACK_DRIVERS.items():
         lines = (drivers / data).read_text(encoding="utf-8").splitlines()
         (folder / data).write_text("".join(f"{with_our_problem(line)}\n" for line in lines), encoding="utf-8")
-        megaflops = re.findall(r"^WALL .* (\S+) PASSED", launch(drivers / driver, []), re.MULTILINE)
+        output = launch(drivers / driver, [])
+        megaflops = re.findall(r"^WALL .* (\S+) PASSED", output, re.MULTILINE)
+        if not megaflops or len(megaflops) != output.count("\nWALL "):
+            sys.exit(f"bench: {driver} did not pass its own checks:\n{output}")
         times[driver] = 1e6 / geometric_mean(map(float, megaflops))
     return times

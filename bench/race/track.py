@@ -1,8 +1,5 @@
 """Builds the programs, and runs one group on one contender."""
 
-import os
-import select
-import signal
 import subprocess
 import sys
 import time
@@ -10,6 +7,7 @@ from pathlib import Path
 
 from .contenders import OURS, Contender
 from .groups import HELLO, Group
+from .job import execute
 from .samples import Sample
 
 SOURCES = Path(__file__).parent.parent / "programs"
@@ -56,7 +54,7 @@ class Track:
         launcher = contender.command(group.transport, group.ranks) if group.ranks else []
         command = [*launcher, str(self.program(name, contender)), *group.cases]
         start = time.perf_counter()
-        status, output = self._execute(command, contender.environment(group.transport))
+        status, output = execute(command, self.folder, contender.environment(group.transport), LONGEST_SILENCE_SECONDS)
         elapsed = (time.perf_counter() - start) * 1e6
 
         lines = [line.split() for line in output.splitlines() if line.strip()]
@@ -72,26 +70,3 @@ class Track:
             if line[0] == "library" and not " ".join(line[1:]).startswith(OURS if is_ours else contender.name):
                 sys.exit(f"bench: {contender.name} was to run, but the program loaded {' '.join(line[1:])}")
         return samples_in(output)
-
-    def _execute(self, command: list[str], variables: dict[str, str]) -> tuple[int, str]:
-        with subprocess.Popen(
-            command,
-            cwd=self.folder,
-            env={**os.environ, **variables},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            process_group=0,
-        ) as job:
-            assert job.stdout is not None
-            output = b""
-            while select.select([job.stdout], [], [], LONGEST_SILENCE_SECONDS)[0]:
-                if not (more := os.read(job.stdout.fileno(), 1 << 16)):
-                    return job.wait(), output.decode(errors="replace")
-                output += more
-            job.terminate()  # Each launcher then ends its ranks.
-            try:
-                job.communicate(timeout=LONGEST_SILENCE_SECONDS)
-            except subprocess.TimeoutExpired:
-                os.killpg(job.pid, signal.SIGKILL)
-            return job.returncode or 1, output.decode(errors="replace")
