@@ -58,7 +58,8 @@ double one_way(int steps, const Ask& ask, const Answer& answer) {
   return time;
 }
 
-double cache_line(int /*bytes*/) {
+template <bool kPauses>
+double hand_over(int trips) {
   struct alignas(128) Line {
     std::atomic<unsigned> count{0};
   };
@@ -66,13 +67,13 @@ double cache_line(int /*bytes*/) {
   const auto await = [](const Line& line, unsigned count) {
     while (line.count.load(std::memory_order_acquire) != count) {
 #ifdef __x86_64__
-      __builtin_ia32_pause();
+      if constexpr (kPauses) __builtin_ia32_pause();
 #endif
     }
   };
   thread_local unsigned count = 0;
   return one_way(
-      20'000,
+      trips,
       [&] {
         shared.count.store(++count, std::memory_order_release);
         await(shared, ++count);
@@ -82,6 +83,9 @@ double cache_line(int /*bytes*/) {
         shared.count.store(++count, std::memory_order_release);
       });
 }
+
+// Which way of waiting is faster depends on the processor.
+double cache_line(int /*bytes*/) { return std::min(hand_over<true>(5'000), hand_over<false>(5'000)); }
 
 double copy(int bytes) {
   const bench::Memory from(bytes);
@@ -130,7 +134,9 @@ int main(int argc, char** argv) try {
   for (int i = 1; i < argc; ++i) {
     const std::string wanted = argv[i];
     const std::size_t colon = wanted.find(':');
-    std::printf("time %s %.5f\n", argv[i], floors.at(wanted.substr(0, colon))(std::stoi(wanted.substr(colon + 1))));
+    const double before = hand_over<false>(500);
+    const double microseconds = floors.at(wanted.substr(0, colon))(std::stoi(wanted.substr(colon + 1)));
+    std::printf("time %s %.5f %.4f %.4f\n", argv[i], microseconds, before, hand_over<false>(500));
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "floors: %s\n", error.what());

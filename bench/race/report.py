@@ -48,16 +48,17 @@ def steepest_cliff(title: str, times: dict[str, dict[str, float]]) -> list[str]:
     return [f"{title}: the steepest cliff is {small:,} B, at {ratio:.2f} times the time of {large:,} B.", ""]
 
 
-def floors(medians: Medians) -> list[str]:
+def floors(title: str, medians: Medians, distance: str) -> list[str]:
     rows = []
     for floor, (group, case) in zip(
         FLOORS, (("shm", "latency:8"), ("shm", f"latency:{4 * MIB}"), ("tcp", "latency:8"))
     ):
-        if floor in medians["floors"] and OURS in medians.get(group, {}).get(case, {}):
-            bare, ours = medians["floors"][floor][OURS], medians[group][case][OURS]
+        bare = medians["floors" + distance].get(floor, {}).get(OURS)
+        ours = medians.get(group + distance, {}).get(case, {}).get(OURS)
+        if bare and ours:
             rows.append(row(f"{group} {label(case)}", figure(ours), label(floor), figure(bare), f"{ours / bare:.2f}"))
     head = [row("case", "µs", "floor", "µs", "ratio"), row("---", "--:", "---", "--:", "--:")]
-    return ["### Against the machine's floors", "", *head, *rows, ""]
+    return [f"### {title}", "", *head, *rows, ""]
 
 
 def markdown(medians: Medians) -> str:
@@ -66,8 +67,8 @@ def markdown(medians: Medians) -> str:
         for key, title in ((group.name, group.title), (group.name + DISTANT, f"{group.title}, on distant cores")):
             if key not in medians:
                 continue
-            if key == "floors":
-                lines += floors(medians)
+            if group.name == "floors":
+                lines += floors(title, medians, key.removeprefix(group.name))
             elif key.startswith("sweep"):
                 lines += steepest_cliff(title, medians[key])
             else:
