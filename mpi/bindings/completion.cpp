@@ -111,6 +111,14 @@ bool take_completed_send(MPI_Request& handle) {
   return true;
 }
 
+void promise_to_wait(Requests handles) {
+  if (open_offers == 0) return;
+  for (const MPI_Request handle : handles) {
+    auto* const request = request_handles.find<Request>(handle);
+    if (request != nullptr && !request->is_complete()) request->promise_to_wait();
+  }
+}
+
 Request* awaited(MPI_Request& handle) {
   Request* const request = take_completed_send(handle) ? nullptr : active(handle);
   if (request != nullptr) wait_until([request] { return request->is_complete(); }, {}, {.request = request});
@@ -142,6 +150,7 @@ Object* owner_of_request(const MPI_Request* handle) {
 }
 
 void wait_one(MPI_Request& handle, MPI_Status* status) {
+  promise_to_wait({&handle, 1});
   Request* const request = awaited(handle);
   if (request == nullptr) return put_empty_status(status);
   deliver(handle, *request, status, Effect::conclude);
@@ -155,6 +164,7 @@ void test_one(MPI_Request& handle, int& flag, MPI_Status* status, Effect effect)
 }
 
 void wait_all(Requests handles, MPI_Status* statuses) {
+  promise_to_wait(handles);
   Batch batch(statuses, Effect::conclude);
   for (MPI_Request& handle : handles) batch.add(handle, awaited(handle));
   batch.finish();

@@ -13,6 +13,7 @@ tessera_mpi_layer(engine
   matching.cpp
   message.cpp
   observer.cpp
+  offers.cpp
   other_jobs.cpp
   peer.cpp
   peer_directory.cpp

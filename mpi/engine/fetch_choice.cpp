@@ -1,33 +1,58 @@
 #include "mpi/engine/fetch_choice.hpp"
 
-#include <algorithm>
-#include <bit>
+#include <utility>
 
 namespace tessera::mpi {
 namespace {
+
+// The first turns of a way find the caches arranged for another.
+constexpr int kWarmUps = 2;
+constexpr int kTimings = 4;
+constexpr int kLongestContest = 1000;
 
 Fetch other_than(Fetch way) { return way == Fetch::read ? Fetch::ask : Fetch::read; }
 
 }  // namespace
 
 Fetch FetchChoice::next() {
-  const bool is_trial = turn_ >= lead_turns_ && turn_ < lead_turns_ + kTrialTurns;
-  const float rival = pace(other_than(leader_)).ns_per_byte();
-  if (!is_trial && rival > 0 && rival < pace(leader_).ns_per_byte()) {
-    leader_ = other_than(leader_);
-    lead_turns_ = kShortestLead;
-    turn_ = 0;
-  } else if (turn_ == lead_turns_ + kTrialTurns) {
-    lead_turns_ = std::min(2 * lead_turns_, kLongestLead);
-    turn_ = 0;
+  if (timings_.count >= kWarmUps + kTimings) end_heat();
+  if (lead_turns_ > 0) {
+    --lead_turns_;
+  } else {
+    contest_turns_ = std::min(contest_turns_ + 1, kLongestContest);
   }
-  ++turn_;
-  return is_trial ? other_than(leader_) : leader_;
+  return contestant_;
 }
 
-FetchChoice& FetchChoices::for_size(std::size_t bytes) {
-  constexpr std::size_t kFirstDoubling = 32 << 10;
-  return choices_[std::min<std::size_t>(std::bit_width(bytes / kFirstDoubling), choices_.size() - 1)];
+int FetchChoice::skip_turns(int most) {
+  const int turns = std::min(lead_turns_, most);
+  lead_turns_ -= turns;
+  return turns;
+}
+
+void FetchChoice::note(Fetch way, Nanoseconds taken, std::size_t bytes) {
+  if (lead_turns_ > 0 || way != contestant_ || ++timings_.count <= kWarmUps) return;
+  const float pace = taken.count() / static_cast<float>(bytes);
+  timings_.sum += pace;
+  timings_.worst = std::max(timings_.worst, pace);
+}
+
+void FetchChoice::end_heat() {
+  // An interrupt or a page fault can make any one timing long.
+  const float pace = (timings_.sum - timings_.worst) / static_cast<float>(timings_.count - kWarmUps - 1);
+  timings_ = {};
+  if (contestant_ == leader_) {
+    leaders_pace_ = pace;
+    contestant_ = other_than(leader_);
+    return;
+  }
+  if (pace < leaders_pace_) {
+    leader_ = contestant_;
+    lead_factor_ = kShortestLead;
+  }
+  contestant_ = leader_;
+  lead_turns_ = lead_factor_ * std::exchange(contest_turns_, 0);
+  lead_factor_ = std::min(4 * lead_factor_, kLongestLead);
 }
 
 }  // namespace tessera::mpi

@@ -4,6 +4,7 @@
 //   medium message:  eager_head, body -->
 //   large message:   offer -->  the receiver reads the sender's memory  <-- taken
 //               or:  offer -->  <-- ask   data_head, body -->  and, if the body was only lent,  <-- taken
+//               or:  eager_head, body -->  <-- taken   as often as the last ask allowed such a push
 //
 // A body follows its head directly, through the transport's `send` or as fragments.
 #pragma once
@@ -22,6 +23,8 @@ enum class FrameKind : std::uint32_t {
   eager_head,
   offer,
   awaited_offer,  // its sender would answer an ask at once
+  open_offer,     // its sender may yet promise that
+  awaiting,       // and so it does, for all its open offers so far
   ask,
   data_head,
   fragment,
@@ -37,7 +40,7 @@ struct EagerFrame {
   Envelope envelope;
 };
 
-// An eager_head, an offer of either kind or a data_head.
+// An eager_head, an offer of any kind or a data_head.
 struct HeadFrame {
   FrameKind kind;
   Envelope envelope;
@@ -53,10 +56,11 @@ struct FragmentFrame {
 };
 static_assert(sizeof(EagerFrame) == TESSERA_FRAME_PREFIX && sizeof(FragmentFrame) == TESSERA_FRAME_PREFIX);
 
-// An ask, taken, withdraw, withdrawn or credit.
+// An awaiting, ask, taken, withdraw, withdrawn or credit.
 struct ControlFrame {
   FrameKind kind;
-  std::uint32_t wants_fragments;  // ask: the body cannot be placed in one piece
+  std::uint16_t wants_fragments;  // ask: the body cannot be placed in one piece
+  std::uint16_t pushes;           // ask: so many more awaited messages of about this size need no offer
   std::uint64_t send;
   std::uint64_t receive;  // ask: the receiver's token
   std::uint64_t bytes;    // ask: how much of the message

@@ -1,5 +1,6 @@
 #include "mpi/engine/incoming.hpp"
 
+#include "mpi/engine/offers.hpp"
 #include "mpi/engine/peer.hpp"
 #include "mpi/engine/receive.hpp"
 #include "mpi/engine/runtime.hpp"
@@ -32,18 +33,13 @@ void on_eager(Peer& sender, const EagerFrame& frame, std::size_t bytes) {
 }
 
 void on_offer(Peer& sender, const HeadFrame& offer) {
-  Receive* receive = match(offer.envelope, offer.bytes);
-  if (receive == nullptr) {
-    keep_for_later(Message::offer(sender, offer.envelope, offer.bytes, offer.send, offer.address));
-  } else if (offer.kind == FrameKind::awaited_offer) {
-    receive->fetch_the_faster_way(sender, offer.send, offer.address);
-  } else {
-    receive->fetch(sender, offer.send, offer.address);
-  }
+  if (Receive* receive = match(offer.envelope, offer.bytes)) return fetch_offered(*receive, sender, offer);
+  keep_for_later(Message::offer(sender, offer.envelope, offer.bytes, offer.send, offer.address));
 }
 
 void on_control(Peer& sender, const ControlFrame& frame) {
   sender.earn(static_cast<std::int64_t>(frame.credit));
+  if (frame.kind == FrameKind::awaiting) return on_awaiting(sender);
   if (frame.kind == FrameKind::withdraw) return withdraw_message(sender, frame.send);
   if (frame.kind != FrameKind::credit) behind_token<Send>(frame.send).hear(frame);
 }
@@ -61,6 +57,7 @@ void on_control(Peer& sender, const ControlFrame& frame) {
                                     size - sizeof(FragmentFrame));
     case FrameKind::offer:
     case FrameKind::awaited_offer:
+    case FrameKind::open_offer:
       return on_offer(sender, *static_cast<const HeadFrame*>(frame));
     default:
       return on_control(sender, *static_cast<const ControlFrame*>(frame));
@@ -100,7 +97,7 @@ void Incoming::end(Peer& sender) {
   if (head_.kind == FrameKind::eager_head) sender.acknowledge(head_.bytes, head_.send);
   if (head_.kind == FrameKind::data_head && head_.send != 0)
     sender.tell({.kind = FrameKind::taken, .send = head_.send});
-  receive_->finish_body();
+  receive_->finish_body(sender);
 }
 
 void on_frame(tessera_peer* from, const void* frame, std::size_t size) noexcept {

@@ -90,10 +90,13 @@ class Peer {
   std::int64_t frames_received = 0;
 
   Incoming incoming;
-  FetchChoices fetch_choices;
+  BySize<FetchChoice> fetch_choices;
+  FetchChoice::Clock::time_point last_fetch_end;
+  BySize<std::uint16_t> allowed_pushes;
   std::string card;         // empty until it is needed or learnt
   std::string loss;         // the reason, once it is lost
   int readable_offers = 0;  // ours, that it has not answered
+  int open_offers = 0;      // those of them that we have not promised to wait for
   int ties = 0;             // for a process of another job, the communicators that hold it
 
  private:

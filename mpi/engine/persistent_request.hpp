@@ -15,6 +15,7 @@ class PersistentRequest : public Request {
   bool is_active() const override { return static_cast<bool>(round_); }
   void start() override;
   void cancel() override;
+  void promise_to_wait() override { round_->promise_to_wait(); }
   void collect() override;
   bool delays_finalize() const override { return round_ && round_->delays_finalize(); }
 

@@ -1,5 +1,7 @@
 #include "mpi/engine/receive.hpp"
 
+#include <algorithm>
+
 #include "mpi/engine/error.hpp"
 #include "mpi/engine/peer.hpp"
 
@@ -53,23 +55,28 @@ void Receive::fetch(Peer& sender, std::uint64_t send_token, std::uint64_t addres
     sender.tell({.kind = FrameKind::taken, .send = send_token});
     return finish();
   }
-  sender.tell({FrameKind::ask, target_.is_contiguous() ? 0U : 1U, send_token, token_of(this), bytes});
+  ask(sender, send_token, {}, 0);
 }
 
-void Receive::fetch_the_faster_way(Peer& sender, std::uint64_t send_token, std::uint64_t address) {
-  const std::size_t bytes = wanted_bytes();
-  if (address == 0 || bytes == 0 || !target_.is_contiguous()) return fetch(sender, send_token, address);
-  FetchChoice& choice = sender.fetch_choices.for_size(bytes);
-  const Fetch way = choice.next();
-  Pace& pace = choice.pace(way);
-  const auto start = Pace::Clock::now();
-  if (way == Fetch::ask) {
-    timed_ask_ = &pace;
-    asked_at_ = start;
-    return fetch(sender, send_token, 0);
+void Receive::ask(Peer& sender, std::uint64_t send_token, const TimedAsk& timed, int pushes) {
+  ask_ = timed;
+  sender.tell({.kind = FrameKind::ask,
+               .wants_fragments = !target_.is_contiguous(),
+               .pushes = static_cast<std::uint16_t>(pushes),
+               .send = send_token,
+               .receive = token_of(this),
+               .bytes = wanted_bytes()});
+}
+
+void Receive::finish_body(Peer& sender) {
+  if (ask_.weight != 0) {
+    // A body's time does not include the bodies that it had to queue behind.
+    const auto start = std::max(ask_.start, sender.last_fetch_end);
+    sender.last_fetch_end = FetchChoice::Clock::now();
+    sender.fetch_choices[wanted_bytes()].note(Fetch::ask, (sender.last_fetch_end - start) * ask_.weight,
+                                              wanted_bytes());
   }
-  fetch(sender, send_token, address);
-  pace.note(start, bytes);
+  finish();
 }
 
 void Receive::finish_truncated() {

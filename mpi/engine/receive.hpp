@@ -3,13 +3,18 @@
 #include <optional>
 
 #include "mpi/engine/buffer.hpp"
+#include "mpi/engine/fetch_choice.hpp"
 #include "mpi/engine/matching.hpp"
 #include "mpi/engine/message.hpp"
 #include "mpi/engine/observer.hpp"
-#include "mpi/engine/pace.hpp"
 #include "mpi/engine/request.hpp"
 
 namespace tessera::mpi {
+
+struct TimedAsk {
+  FetchChoice::Clock::time_point start;
+  float weight = 0;  // of its time; 0 for an ask that nobody chose
+};
 
 // One message on its way in. It is posted when it is made, and may live on the stack or in a coroutine.
 // A message that is too long fills the buffer, and fails the request with ErrorClass::truncate.
@@ -50,11 +55,9 @@ class Receive final : public Request, public PostedEntry {
   }
   void take(Message& message);
   void fetch(Peer& sender, std::uint64_t send_token, std::uint64_t address);
-  void fetch_the_faster_way(Peer& sender, std::uint64_t send_token, std::uint64_t address);
-  void finish_body() {
-    if (timed_ask_ != nullptr) timed_ask_->note(asked_at_, wanted_bytes());
-    finish();
-  }
+  void ask(Peer& sender, std::uint64_t send_token, const TimedAsk& timed, int pushes);
+  void finish_body(Peer& sender);
+  std::size_t wanted_bytes() const { return status.bytes < target_.bytes ? status.bytes : target_.bytes; }
 
  private:
   void take_or_post();
@@ -63,14 +66,12 @@ class Receive final : public Request, public PostedEntry {
     if (!target_.is_contiguous() && status.bytes % target_.layout->number_size != 0) return finish_within_number();
     complete();
   }
-  std::size_t wanted_bytes() const { return status.bytes < target_.bytes ? status.bytes : target_.bytes; }
   void finish_truncated();
   void finish_within_number();
 
   Buffer target_;
   Ref<const Layout> layout_;
-  Pace* timed_ask_ = nullptr;
-  Pace::Clock::time_point asked_at_;
+  TimedAsk ask_;
 };
 
 // The oldest message that has come and that a receive with this pattern would get. Neither makes progress.

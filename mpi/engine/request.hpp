@@ -19,6 +19,9 @@ struct Status {
   bool cancelled = false;
 };
 
+// Sends that would go faster if their receivers knew that we wait for them.
+inline constinit int open_offers = 0;
+
 // An operation that completes later. Destroying one that is not complete abandons it, safely: once the destructor
 // has returned, its buffers are no longer touched. To let it run on unobserved, detach it.
 class Request : public Object, public Pooled {
@@ -47,6 +50,9 @@ class Request : public Object, public Pooled {
 
   // Asks for an early end. Whether it came shows in the status.
   virtual void cancel() {}
+
+  // The caller is about to wait until it is complete. That is worth saying only while `open_offers` is not 0.
+  virtual void promise_to_wait() {}
 
   // For requests that the user starts again and again. An inactive one counts as complete.
   virtual bool is_persistent() const { return false; }

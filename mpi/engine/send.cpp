@@ -71,6 +71,20 @@ bool may_send_eagerly(Peer& peer, const Buffer& data) {
   return peer.can_afford(data.bytes);
 }
 
+// The receiver would only ask for it. The send still waits for its receive, so that a program always behaves alike.
+bool take_push(Peer& peer, const Buffer& data) {
+  std::uint16_t& allowed = peer.allowed_pushes[data.bytes];
+  if (allowed == 0 || !may_send_eagerly(peer, data)) return false;
+  --allowed;
+  return true;
+}
+
+FrameKind kind_of_offer(SendMode mode, bool is_readable) {
+  // Among more ranks than cores, even a process that waits may not be running.
+  if (!is_readable || job().is_crowded) return FrameKind::offer;
+  return mode == SendMode::awaited ? FrameKind::awaited_offer : FrameKind::open_offer;
+}
+
 }  // namespace
 
 void send_any(Peer& peer, Envelope envelope, const Buffer& data) {
@@ -93,17 +107,24 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
     : peer_(peer), envelope_(envelope), mode_(mode), data_(data), layout_(data.layout) {
   if (is_observed) [[unlikely]]
     observer::sent(peer, envelope, data);
-  is_readable_ = is_better_read(peer_, data_, mode);
-  if (is_readable_) ++peer_.readable_offers;
-  if (!is_readable_ && may_send_eagerly(peer_, data_)) {
+  const bool is_readable = is_better_read(peer_, data_, mode);
+  if (is_readable ? mode == SendMode::awaited && take_push(peer_, data_) : may_send_eagerly(peer_, data_)) {
     count_eager(peer_, data_.bytes);
     stage_ = Stage::eager;
-    awaits_answer_ = mode == SendMode::synchronous;
+    awaits_answer_ = is_readable || mode == SendMode::synchronous;
   } else {
     ++counters.rendezvous_sends;
     counters.bytes_sent += data_.bytes;
     stage_ = Stage::offer;
     awaits_answer_ = true;
+    is_readable_ = is_readable;
+    if (is_readable_) ++peer_.readable_offers;
+    offer_kind_ = kind_of_offer(mode, is_readable);
+    is_open_ = offer_kind_ == FrameKind::open_offer;
+    if (is_open_) {
+      ++peer_.open_offers;
+      ++open_offers;
+    }
   }
   if (awaits_answer_) {
     listing_.send = this;
@@ -142,9 +163,7 @@ void Send::advance() {
 void Send::write_offer() {
   const std::uint64_t address =
       is_readable_ || (mode_ != SendMode::awaited && data_.is_contiguous()) ? token_of(data_.base) : 0;
-  // Among more ranks than cores, even a process that waits may not be running.
-  const FrameKind kind = mode_ == SendMode::awaited && !job().is_crowded ? FrameKind::awaited_offer : FrameKind::offer;
-  if (peer_.write(HeadFrame{kind, envelope_, data_.bytes, token_of(this), address})) stage_ = Stage::written;
+  if (peer_.write(HeadFrame{offer_kind_, envelope_, data_.bytes, token_of(this), address})) stage_ = Stage::written;
 }
 
 void Send::write_head(FrameKind kind) {
@@ -177,11 +196,13 @@ void Send::write_fragment() {
 void Send::hear(const ControlFrame& answer) {
   awaits_answer_ = false;
   if (std::exchange(is_readable_, false)) --peer_.readable_offers;
+  close_offer();
   if (answer.kind != FrameKind::ask) {
     status.cancelled = answer.kind == FrameKind::withdrawn;
     if (!is_linked()) complete();
     return;
   }
+  if (answer.pushes != 0) peer_.allowed_pushes[data_.bytes] = answer.pushes;
   stage_ = Stage::data;
   data_.bytes = answer.bytes;
   receive_token_ = answer.receive;
@@ -189,11 +210,23 @@ void Send::hear(const ControlFrame& answer) {
   if (!is_linked()) peer_.enqueue(*this);
 }
 
+bool Send::close_offer() {
+  if (!std::exchange(is_open_, false)) return false;
+  --open_offers;
+  --peer_.open_offers;
+  return true;
+}
+
+void Send::promise_to_wait() {
+  if (close_offer() && peer_.open_offers == 0) peer_.tell({.kind = FrameKind::awaiting});
+}
+
 void Send::cancel() {
   if (is_complete()) return;
   if (stage_ == Stage::eager || stage_ == Stage::offer) {
     if (stage_ == Stage::eager) peer_.earn(credit_for(data_.bytes));
     if (is_readable_) --peer_.readable_offers;
+    close_offer();
     unlink();
     status.cancelled = true;
     complete();

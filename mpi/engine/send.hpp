@@ -26,6 +26,7 @@ class Send final : public Request, private Outgoing {
   }
 
   void cancel() override;
+  void promise_to_wait() override;
 
   // The receiver's ask, taken or withdrawn.
   void hear(const ControlFrame& answer);
@@ -46,6 +47,7 @@ class Send final : public Request, private Outgoing {
   enum class Stage : std::uint8_t { eager, offer, data, fragments, written };
 
   void advance() override;
+  bool close_offer();
   void write_offer();
   void write_head(FrameKind kind);
   void write_fragment();
@@ -53,10 +55,12 @@ class Send final : public Request, private Outgoing {
   Peer& peer_;
   Envelope envelope_{};
   SendMode mode_ = SendMode::standard;
+  FrameKind offer_kind_ = FrameKind::offer;
   Stage stage_ = Stage::written;
   bool awaits_answer_ = false;
   bool must_fragment_ = false;
   bool is_readable_ = false;
+  bool is_open_ = false;
   Buffer data_;
   Ref<const Layout> layout_;
   std::size_t written_ = 0;

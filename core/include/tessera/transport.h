@@ -127,9 +127,9 @@ typedef struct tessera_transport {
    * its own job needs it must listen more widely from now on. Null on failure. */
   const char* (*public_address)(tessera_endpoint* endpoint, tessera_error* error);
 
-  /* These bytes are about to be sent. Returns not 0 if the peer should have the chance to `read` them. If the send
-   * `is_awaited`, the peer still asks for frames where it finds those faster; if not, this process may soon stop
-   * polling for a long time. For data within the eager limit the answer must not change from one time to the next.
+  /* These bytes are about to be sent. Returns not 0 if the peer should have the chance to `read` them. It may still
+   * ask for frames where it finds those faster. Unless the send `is_awaited`, this process may soon stop polling for a
+   * long time. For data within the eager limit the answer must not change from one time to the next.
    * Without this call, data past that limit is read. */
   int (*favours_read)(tessera_link* link, const void* data, size_t size, int is_awaited);
 

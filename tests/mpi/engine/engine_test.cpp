@@ -98,23 +98,39 @@ TEST(HandOver, FillsExactlyItsRangeAtAnyAlignment) {
   }
 }
 
-// The two ways seem to take one second and two, which no delay in the test itself can upset.
-int turns_of(Fetch faster, FetchChoice& choice, int turns) {
+constexpr std::size_t kLargeMessage = 4 << 20;
+
+// How many of the turns go to the faster way. So many messages are given their way before any is noted.
+int turns_of(Fetch faster, FetchChoice& choice, int turns, int window = 1) {
   int chosen = 0;
-  for (int turn = 0; turn < turns; ++turn) {
-    const Fetch way = choice.next();
-    choice.pace(way).note(Pace::Clock::now() - std::chrono::seconds(way == faster ? 1 : 2), 1 << 20);
-    chosen += way == faster ? 1 : 0;
+  for (int turn = 0; turn < turns; turn += window) {
+    std::vector<Fetch> ways(static_cast<std::size_t>(window));
+    std::ranges::generate(ways, [&] { return choice.next(); });
+    for (const Fetch way : ways) choice.note(way, std::chrono::microseconds(way == faster ? 100 : 120), kLargeMessage);
+    chosen += static_cast<int>(std::ranges::count(ways, faster));
   }
   return chosen;
 }
 
 TEST(FetchChoice, FollowsWhicheverWayIsFaster) {
-  FetchChoice choice;
-  for (const Fetch faster : {Fetch::ask, Fetch::read, Fetch::ask}) {
-    turns_of(faster, choice, 300);
-    EXPECT_GE(turns_of(faster, choice, 1000), 980);
+  for (const int window : {1, 4, 50}) {
+    FetchChoice choice;
+    for (const Fetch faster : {Fetch::ask, Fetch::read, Fetch::ask}) {
+      turns_of(faster, choice, 25'000, window);
+      EXPECT_GE(turns_of(faster, choice, 50'000, window), 49'500) << "window " << window;
+    }
   }
+}
+
+TEST(FetchChoice, IsNotSwayedByOneLongTimingInSix) {
+  FetchChoice choice;
+  int reads = 0;
+  for (int turn = 0; turn < 5000; ++turn) {
+    const Fetch way = choice.next();
+    const bool is_interrupted = way == Fetch::read && ++reads % 6 == 0;
+    choice.note(way, std::chrono::microseconds(is_interrupted ? 9000 : way == Fetch::read ? 100 : 120), kLargeMessage);
+  }
+  EXPECT_GE(reads, 4900);
 }
 
 TEST(ProcessMapping, RepeatsUntilEveryRankHasANode) {

@@ -1,0 +1,96 @@
+#include "mpi/engine/offers.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "mpi/engine/peer.hpp"
+#include "mpi/engine/receive.hpp"
+#include "mpi/engine/transports.hpp"
+
+namespace tessera::mpi {
+namespace {
+
+using Clock = FetchChoice::Clock;
+
+// How many messages a sender may push before it must offer one again, which is then timed.
+constexpr int kMostPushes = 32;
+// Looking out for a promise takes at most a twentieth of the time of a read.
+constexpr std::size_t kBytesPerNanosecondOfPatience = 256;
+constexpr std::size_t kMostPatienceNs = 20'000;
+// Nonblocking messages tend to be many and to cross, so the time of one ask leaves out part of what it costs.
+constexpr float kOpenAskWeight = 1.25F;
+
+struct MatchedOffer {
+  FetchChoice& choice() const { return sender->fetch_choices[receive->wanted_bytes()]; }
+
+  // Its time counts for the way that was chosen, so an ask that came to nothing gains nothing.
+  void read() const {
+    FetchChoice& noted = choice();
+    const std::size_t bytes = receive->wanted_bytes();
+    const Clock::time_point start = Clock::now();
+    receive->fetch(*sender, send, address);
+    sender->last_fetch_end = Clock::now();
+    noted.note(way, sender->last_fetch_end - start, bytes);
+  }
+
+  void ask(float weight, int pushes) const { receive->ask(*sender, send, {Clock::now(), weight}, pushes); }
+
+  Receive* receive;
+  Peer* sender;
+  std::uint64_t send;
+  std::uint64_t address;
+  Fetch way;
+};
+
+// Offers that would be asked for if their senders promised to wait. None outlasts a round of progress.
+class Undecided final : public Runnable {
+ public:
+  void add(const MatchedOffer& offer) {
+    const std::size_t patience_ns = offer.receive->wanted_bytes() / kBytesPerNanosecondOfPatience;
+    deadline_ = Clock::now() + std::chrono::nanoseconds(std::min(patience_ns, kMostPatienceNs));
+    offers_.push_back(offer);
+    if (!is_linked()) schedule(*this);
+  }
+
+  void ask_of(const Peer& sender) {
+    for (const MatchedOffer& offer : offers_) {
+      if (offer.sender == &sender) offer.ask(kOpenAskWeight, 0);
+    }
+    std::erase_if(offers_, [&](const MatchedOffer& offer) { return offer.sender == &sender; });
+  }
+
+ private:
+  void run() override {
+    while (!offers_.empty()) {
+      transports.poll(Transports::Effort::spinning);
+      if (offers_.empty() || Clock::now() < deadline_) continue;
+      offers_.front().read();
+      offers_.pop_front();
+    }
+  }
+
+  std::deque<MatchedOffer> offers_;
+  Clock::time_point deadline_;
+};
+
+// Never destroyed, for the same reason as the transports.
+Undecided& undecided = *new Undecided;
+
+}  // namespace
+
+void fetch_offered(Receive& receive, Peer& sender, const HeadFrame& offer) {
+  const std::size_t bytes = receive.wanted_bytes();
+  if (offer.kind == FrameKind::offer || offer.address == 0 || bytes == 0 || !receive.target().is_contiguous()) {
+    return receive.fetch(sender, offer.send, offer.address);
+  }
+  FetchChoice& choice = sender.fetch_choices[bytes];
+  const MatchedOffer matched{&receive, &sender, offer.send, offer.address, choice.next()};
+  if (matched.way == Fetch::read) return matched.read();
+  if (offer.kind == FrameKind::open_offer) return undecided.add(matched);
+  const bool can_be_pushed = bytes <= sender.route().limits.eager;
+  matched.ask(1, can_be_pushed ? choice.skip_turns(kMostPushes) : 0);
+}
+
+void on_awaiting(Peer& sender) { undecided.ask_of(sender); }
+
+}  // namespace tessera::mpi

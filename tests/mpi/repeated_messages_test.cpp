@@ -1,0 +1,183 @@
+// A receiver tries each way of fetching large messages in turn, so these send enough of them to meet every way.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <numeric>
+#include <thread>
+#include <vector>
+
+#include "tests/mpi/harness.hpp"
+
+namespace tessera::testing {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+constexpr int kRounds = 80;
+constexpr std::array kSizes{40'001, 200'003, 2'200'005};
+// Around the data, and odd so that it is not aligned.
+constexpr int kMargin = 3;
+
+int other_rank() { return 1 - world_rank(); }
+
+class Message {
+ public:
+  explicit Message(int size) : size_(size), bytes_(size + 2 * kMargin) {}
+
+  std::uint8_t* data() { return &bytes_[kMargin]; }
+  void fill(int round) { std::iota(data(), data() + size_, static_cast<std::uint8_t>(round)); }
+  bool holds(int round) const {
+    Message expected(size_);
+    expected.fill(round);
+    return bytes_ == expected.bytes_;
+  }
+
+  MPI_Request start_send() {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(data(), size_, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, &request);
+    return request;
+  }
+  MPI_Request start_receive() {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(data(), size_, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, &request);
+    return request;
+  }
+  void send() { MPI_Send(data(), size_, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD); }
+
+ private:
+  int size_;
+  Bytes bytes_;
+};
+
+// Lets rank 1 tell rank 0 something while that makes no MPI call.
+class SharedCounter {
+ public:
+  SharedCounter() {
+    MPI_Aint size = world_rank() == 0 ? sizeof(int) : 0;
+    int unit = 1;
+    MPI_Win_allocate_shared(size, unit, MPI_INFO_NULL, MPI_COMM_WORLD, static_cast<void*>(&count_), &window_);
+    MPI_Win_shared_query(window_, 0, &size, &unit, static_cast<void*>(&count_));
+    if (world_rank() == 0) set(-1);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  ~SharedCounter() { MPI_Win_free(&window_); }
+  SharedCounter(const SharedCounter&) = delete;
+  SharedCounter& operator=(const SharedCounter&) = delete;
+
+  void set(int count) { std::atomic_ref(*count_).store(count); }
+  int get() const { return std::atomic_ref(*count_).load(); }
+  bool comes_to(int count) const {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    while (get() != count && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+    return get() == count;
+  }
+
+ private:
+  int* count_ = nullptr;
+  MPI_Win window_ = MPI_WIN_NULL;
+};
+
+TEST(RepeatedMessages, WindowsOfThemArriveWholeAndInOrder) {
+  constexpr int kWindow = 4;
+  for (const int size : kSizes) {
+    std::vector<Message> messages(kWindow, Message(size));
+    std::array<MPI_Request, kWindow> requests{};
+    for (int round = 0; round < kRounds; round += kWindow) {
+      for (int i = 0; i < kWindow; ++i) {
+        if (world_rank() == 0) messages[i].fill(round + i);
+        if (world_rank() == 1) requests[i] = messages[i].start_receive();
+      }
+      MPI_Barrier(MPI_COMM_WORLD);
+      if (world_rank() == 0) std::ranges::transform(messages, requests.begin(), &Message::start_send);
+      MPI_Waitall(kWindow, requests.data(), MPI_STATUSES_IGNORE);
+      for (int i = 0; i < kWindow; ++i) EXPECT_TRUE(messages[i].holds(round + i)) << size << " in " << round + i;
+    }
+  }
+}
+
+TEST(RepeatedMessages, PersistentExchangesCarryEachRoundsData) {
+  for (const int size : kSizes) {
+    Message out(size);
+    Message in(size);
+    std::array<MPI_Request, 2> requests{};
+    MPI_Recv_init(in.data(), size, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, requests.data());
+    MPI_Send_init(out.data(), size, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, &requests[1]);
+    for (int round = 0; round < kRounds; ++round) {
+      out.fill(round + world_rank());
+      MPI_Startall(2, requests.data());
+      MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+      EXPECT_TRUE(in.holds(round + other_rank())) << size << " in " << round;
+    }
+    for (MPI_Request& request : requests) MPI_Request_free(&request);
+  }
+}
+
+TEST(RepeatedMessages, TruncationFillsTheBufferAndNoMore) {
+  const ReturnErrors return_errors;
+  for (const int size : kSizes) {
+    Message message(world_rank() == 0 ? size + 1000 : size);
+    for (int round = 0; round < kRounds; ++round) {
+      MPI_Request received = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
+      MPI_Barrier(MPI_COMM_WORLD);
+      if (world_rank() == 0) {
+        message.fill(round);
+        message.send();
+      } else {
+        EXPECT_EQ(class_of(MPI_Wait(&received, MPI_STATUS_IGNORE)), MPI_ERR_TRUNCATE);
+        EXPECT_TRUE(message.holds(round)) << size << " in " << round;
+      }
+    }
+  }
+}
+
+// In two rounds of three the sender waits at once, so that the receiver has reason to count on that.
+TEST(RepeatedMessagesOnANode, ArriveWhileTheirSenderComputes) {
+  for (const int size : kSizes) {
+    SharedCounter arrived;
+    Message message(size);
+    for (int round = 0; round < kRounds; ++round) {
+      MPI_Request request = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
+      MPI_Barrier(MPI_COMM_WORLD);
+      if (world_rank() == 0) {
+        request = message.start_send();
+        EXPECT_TRUE(round % 3 != 0 || arrived.comes_to(round)) << size << " in " << round;
+      }
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      if (world_rank() == 1) arrived.set(round);
+    }
+  }
+}
+
+// Whether a program deadlocks must not depend on which way has lately been the fastest.
+TEST(RepeatedMessagesOnANode, BlockingSendsAlwaysWaitForTheirReceives) {
+  SharedCounter posted;
+  Message message(kSizes.front());
+  for (int round = 0; round < 10 * kRounds; ++round) {
+    const bool is_late = round % 7 == 0;
+    MPI_Request received = MPI_REQUEST_NULL;
+    if (world_rank() == 1 && !is_late) {
+      posted.set(round);
+      received = message.start_receive();
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 0) {
+      message.fill(round);
+      message.send();
+      EXPECT_GE(posted.get(), round);
+      continue;
+    }
+    if (is_late) {
+      MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      posted.set(round);
+      received = message.start_receive();
+    }
+    MPI_Wait(&received, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(message.holds(round)) << round;
+  }
+}
+
+}  // namespace
+}  // namespace tessera::testing
