@@ -19,12 +19,18 @@ bool fits_one_frame(const Peer& peer, const Buffer& data) {
   return data.bytes <= kLargestUncut && sizeof(EagerFrame) + data.bytes <= peer.frame_limit();
 }
 
-// Whole cache lines of data in each fragment keep the copies aligned at both ends.
+std::size_t divided_up(std::size_t dividend, std::size_t divisor) { return (dividend + divisor - 1) / divisor; }
+
+// Fragments are of one size, so that each finds cached all of the room that an earlier one used. Whole cache lines of
+// data keep the copies aligned at both ends.
 std::size_t fragment_bytes(Peer& peer, std::size_t total, SendMode mode) {
-  const std::size_t most = peer.frame_limit() - sizeof(FragmentFrame);
-  const std::size_t least = peer.route().limits.smallest_piece;
-  const bool overlaps = mode == SendMode::awaited && least != 0;
-  return (overlaps ? std::min(most, std::max(least, total / kFragmentsToOverlap)) : most) / 64 * 64;
+  constexpr std::size_t kLine = 64;
+  const std::size_t lines = divided_up(total, kLine);
+  std::size_t fragments = divided_up(lines, (peer.frame_limit() - sizeof(FragmentFrame)) / kLine);
+  if (const std::size_t least = peer.route().limits.smallest_piece; mode == SendMode::awaited && least != 0) {
+    fragments = std::max(fragments, std::min(kFragmentsToOverlap, divided_up(total, 2 * least)));
+  }
+  return divided_up(lines, fragments) * kLine;
 }
 
 bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {
