@@ -6,7 +6,8 @@
 //               or:  offer -->  <-- ask   data_head, body -->  and, if the body was only lent,  <-- taken
 //               or:  eager_head, body -->  <-- taken   as often as the last ask allowed such a push
 //
-// A body follows its head directly, through the transport's `send` or as fragments.
+// A body follows its head directly, through the transport's `send` or as fragments, of which the first may share
+// the head's frame.
 #pragma once
 
 #include <tessera/transport.h>

@@ -48,10 +48,9 @@ void on_control(Peer& sender, const ControlFrame& frame) {
   switch (kind) {
     case FrameKind::eager_head:
     case FrameKind::data_head:
-      if (sender.incoming.begin(sender, *static_cast<const HeadFrame*>(frame), false).bytes == 0) {
-        sender.incoming.end(sender);
-      }
-      return;
+      sender.incoming.begin(sender, *static_cast<const HeadFrame*>(frame), false);
+      return sender.incoming.append(sender, static_cast<const std::byte*>(frame) + sizeof(HeadFrame),
+                                    size - sizeof(HeadFrame));
     case FrameKind::fragment:
       return sender.incoming.append(sender, static_cast<const std::byte*>(frame) + sizeof(FragmentFrame),
                                     size - sizeof(FragmentFrame));
@@ -82,7 +81,7 @@ const Buffer& Incoming::begin(Peer& sender, const HeadFrame& head, bool in_one_p
 }
 
 void Incoming::append(Peer& sender, const std::byte* packed, std::size_t bytes) {
-  target_.unpack(arrived_, packed, bytes);
+  if (bytes > 0) target_.unpack(arrived_, packed, bytes);
   arrived_ += bytes;
   if (arrived_ == target_.bytes) end(sender);
 }

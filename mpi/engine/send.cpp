@@ -158,7 +158,7 @@ void Send::advance() {
     case Stage::data:
       return write_head(FrameKind::data_head);
     case Stage::fragments:
-      return write_fragment();
+      return write_with_data(FragmentFrame{FrameKind::fragment}, next_fragment_bytes());
     case Stage::written:  // And, since the link has room again, out of our hands.
       unlink();
       if (!awaits_answer_) complete();
@@ -183,20 +183,26 @@ void Send::write_head(FrameKind kind) {
     if (!peer_.write_with_body(head, data_.base, is_lent)) return;
     stage_ = Stage::written;
     awaits_answer_ |= is_lent;
-  } else if (peer_.write(head)) {
-    stage_ = data_.bytes > 0 ? Stage::fragments : Stage::written;
+  } else {
+    // Where frames are cheap, the receiver matches a bare head while the first fragment is being filled.
+    write_with_data(head, route.limits.smallest_piece == 0 ? next_fragment_bytes() : 0);
   }
 }
 
-void Send::write_fragment() {
-  const std::size_t count = std::min(data_.bytes - written_, fragment_bytes(peer_, data_.bytes, mode_));
-  std::byte* frame = peer_.reserve(sizeof(FragmentFrame) + count);
+std::size_t Send::next_fragment_bytes() const {
+  return written_ == data_.bytes ? 0 : std::min(data_.bytes - written_, fragment_bytes(peer_, data_.bytes, mode_));
+}
+
+template <class Frame>
+void Send::write_with_data(const Frame& start, std::size_t most) {
+  const std::size_t count = std::min(most, peer_.frame_limit() - sizeof start);
+  std::byte* frame = peer_.reserve(sizeof start + count);
   if (frame == nullptr) return;
-  data_.hand_over(written_, frame + sizeof(FragmentFrame), count, holder_of_frame(peer_, count));
-  new (frame) FragmentFrame{FrameKind::fragment};
-  peer_.commit(sizeof(FragmentFrame) + count);
+  if (count > 0) data_.hand_over(written_, frame + sizeof start, count, holder_of_frame(peer_, count));
+  new (frame) Frame(start);
+  peer_.commit(sizeof start + count);
   written_ += count;
-  if (written_ == data_.bytes) stage_ = Stage::written;
+  stage_ = written_ == data_.bytes ? Stage::written : Stage::fragments;
 }
 
 void Send::hear(const ControlFrame& answer) {

@@ -50,7 +50,9 @@ class Send final : public Request, private Outgoing {
   bool close_offer();
   void write_offer();
   void write_head(FrameKind kind);
-  void write_fragment();
+  std::size_t next_fragment_bytes() const;
+  template <class Frame>
+  void write_with_data(const Frame& start, std::size_t most);
 
   Peer& peer_;
   Envelope envelope_{};
