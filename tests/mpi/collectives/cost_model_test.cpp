@@ -110,6 +110,12 @@ TEST(Choice, SmallDataTakesLogarithmicallyManyRounds) {
   }
 }
 
+TEST(Choice, LargeReduceOfTwoRanksIsOneMessage) {
+  Simulation job(Simulation::a_node_each(2));
+  const Start start = [](const Team& team, Arguments& a) { return reduce(team, a.reduction(), 0); };
+  EXPECT_EQ(count(job, {2, 4 << 20, false}, start).messages, 1);
+}
+
 TEST(Choice, LargeDataCrossesEachLinkAtMostTwice) {
   constexpr std::size_t kBytes = 256 << 10;
   for (const Start start : {kAllreduce, kBcast}) {
