@@ -19,6 +19,8 @@ constexpr std::size_t kBytesPerNanosecondOfPatience = 256;
 constexpr std::size_t kMostPatienceNs = 20'000;
 // Nonblocking messages tend to be many and to cross, so the time of one ask leaves out part of what it costs.
 constexpr float kOpenAskWeight = 1.25F;
+// They also tend to have a buffer each, so this much is read before the reads have their huge pages and can be judged.
+constexpr std::size_t kUntimedOpenBytes = 64 << 20;
 
 struct MatchedOffer {
   FetchChoice& choice() const { return sender->fetch_choices[receive->wanted_bytes()]; }
@@ -81,6 +83,10 @@ Undecided& undecided = *new Undecided;
 void fetch_offered(Receive& receive, Peer& sender, const HeadFrame& offer) {
   const std::size_t bytes = receive.wanted_bytes();
   if (offer.kind == FrameKind::offer || offer.address == 0 || bytes == 0 || !receive.target().is_contiguous()) {
+    return receive.fetch(sender, offer.send, offer.address);
+  }
+  if (offer.kind == FrameKind::open_offer && sender.untimed_bytes[bytes] < kUntimedOpenBytes) {
+    sender.untimed_bytes[bytes] += bytes;
     return receive.fetch(sender, offer.send, offer.address);
   }
   FetchChoice& choice = sender.fetch_choices[bytes];

@@ -92,6 +92,7 @@ class Peer {
   Incoming incoming;
   BySize<FetchChoice> fetch_choices;
   FetchChoice::Clock::time_point last_fetch_end;
+  BySize<std::size_t> untimed_bytes;
   BySize<std::uint16_t> allowed_pushes;
   std::string card;         // empty until it is needed or learnt
   std::string loss;         // the reason, once it is lost
