@@ -16,7 +16,7 @@ using Clock = FetchChoice::Clock;
 constexpr int kMostPushes = 32;
 // Looking out for a promise takes at most a twentieth of the time of a read.
 constexpr std::size_t kBytesPerNanosecondOfPatience = 256;
-constexpr std::size_t kMostPatienceNs = 20'000;
+constexpr std::chrono::microseconds kMostPatience{20};
 // Nonblocking messages tend to be many and to cross, so the time of one ask leaves out part of what it costs.
 constexpr float kOpenAskWeight = 1.25F;
 // They also tend to have a buffer each, so this much is read before the reads have their huge pages and can be judged.
@@ -48,8 +48,10 @@ struct MatchedOffer {
 class Undecided final : public Runnable {
  public:
   void add(const MatchedOffer& offer) {
-    const std::size_t patience_ns = offer.receive->wanted_bytes() / kBytesPerNanosecondOfPatience;
-    deadline_ = Clock::now() + std::chrono::nanoseconds(std::min(patience_ns, kMostPatienceNs));
+    const Clock::time_point now = Clock::now();
+    if (offers_.empty()) latest_deadline_ = now + kMostPatience;
+    const std::chrono::nanoseconds patience(offer.receive->wanted_bytes() / kBytesPerNanosecondOfPatience);
+    deadline_ = std::min<Clock::time_point>(now + patience, latest_deadline_);
     offers_.push_back(offer);
     if (!is_linked()) schedule(*this);
   }
@@ -72,7 +74,8 @@ class Undecided final : public Runnable {
   }
 
   std::deque<MatchedOffer> offers_;
-  Clock::time_point deadline_;
+  Clock::time_point deadline_;  // each further offer puts it off, since the promise comes after the last
+  Clock::time_point latest_deadline_;
 };
 
 // Never destroyed, for the same reason as the transports.
