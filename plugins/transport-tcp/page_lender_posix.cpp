@@ -73,6 +73,11 @@ class PipeLender final : public PageLender {
       if (moved < 0) {
         const int error = errno;
         if (error == EAGAIN || error == EINTR) break;
+        is_forbidden_ = error == EPERM || error == ENOSYS || error == EINVAL;
+        if (is_forbidden_) {
+          held_ = 0;
+          continue;
+        }
         // A socket that has raised the signal in the middle of a call refuses the next one too.
         if (error == EPIPE) quiet.discard();
         return {.bytes = sent, .has_ended = true, .error = error};
@@ -85,6 +90,7 @@ class PipeLender final : public PageLender {
 
   // False for a device's memory, and in some containers.
   bool fill(std::span<const std::byte> bytes) {
+    if (is_forbidden_) return false;
     const iovec pages{const_cast<std::byte*>(bytes.data()), bytes.size()};
     const ssize_t taken = vmsplice(inlet_, &pages, 1, SPLICE_F_NONBLOCK);
     if (taken > 0) held_ = static_cast<std::size_t>(taken);
@@ -94,6 +100,7 @@ class PipeLender final : public PageLender {
   int outlet_;
   int inlet_;
   std::size_t held_ = 0;  // in the pipe, of the start of the body
+  bool is_forbidden_ = false;
 };
 
 }  // namespace

@@ -49,9 +49,9 @@ bool burst_ever_arrives(const std::function<void(Party&)>& receive) {
 }
 
 // For this thread alone, as some containers do for all.
-bool forbid_vmsplice() {
+bool forbid(unsigned system_call) {
   std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_vmsplice, 0, 1),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
   const sock_fprog program{rules.size(), rules.data()};
@@ -144,17 +144,19 @@ TEST(Tcp, LoanOverABrokenConnectionRaisesNoSignal) {
 }
 
 TEST(Tcp, LentBodyIsCopiedWhereTheSystemForbidsLoans) {
-  bool is_forbidden = false;
-  std::thread([&] {
-    is_forbidden = forbid_vmsplice();
-    Party a;
-    Party b;
-    converse(a, b);
-    const Message message{"head", pattern(kLoanBytes, 1), true};
-    a.post(b, message);
-    EXPECT_TRUE(is_delivered(a, b, message));
-  }).join();
-  if (!is_forbidden) GTEST_SKIP() << "this system has no seccomp";
+  for (const unsigned system_call : {SYS_vmsplice, SYS_splice}) {
+    bool is_forbidden = false;
+    std::thread([&] {
+      is_forbidden = forbid(system_call);
+      Party a;
+      Party b;
+      converse(a, b);
+      const Message message{"head", pattern(kLoanBytes, 1), true};
+      a.post(b, message);
+      EXPECT_TRUE(is_delivered(a, b, message));
+    }).join();
+    if (!is_forbidden) GTEST_SKIP() << "this system has no seccomp";
+  }
 }
 
 }  // namespace
