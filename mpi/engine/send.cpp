@@ -7,6 +7,7 @@
 #include "mpi/engine/peer.hpp"
 #include "mpi/engine/runtime.hpp"
 #include "mpi/engine/transports.hpp"
+#include "mpi/engine/waiting_threads.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -73,7 +74,7 @@ Holder holder_of_frame(Peer& peer, std::size_t bytes) {
 bool may_send_eagerly(Peer& peer, const Buffer& data) {
   if (data.bytes > peer.route().limits.eager && !fits_one_frame(peer, data)) return false;
   // A process that only sends has had no reason to look at the credit that came back.
-  if (!peer.can_afford(data.bytes)) transports.poll(Transports::Effort::thorough);
+  if (!peer.can_afford(data.bytes) && !is_poller_asleep()) transports.poll(Transports::Effort::thorough);
   return peer.can_afford(data.bytes);
 }
 

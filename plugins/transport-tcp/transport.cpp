@@ -115,6 +115,7 @@ class Transport {
   // A read of the socket that was last heard from is the quickest way to the next message, if that is where it comes
   // from. The longer it has been right, the more rarely the poller is asked about the others.
   bool poll() {
+    if (is_armed_) throw std::logic_error("the host has polled between arm and disarm, which can lose a wake-up");
     end_bursts();
     acknowledge_bursts(false);
     if (hot_ == nullptr || ++polls_since_sweep_ > streak_) {

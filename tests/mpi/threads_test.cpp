@@ -1,5 +1,6 @@
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -43,6 +44,28 @@ TEST(Threads, OneThatWaitsIsFreedByAnotherOfItsProcess) {
       }
     }
   });
+}
+
+// The receives come late, so the credit runs out while another thread sleeps on the transports.
+TEST(Threads, OneRunsOutOfCreditWhileAnotherSleeps) {
+  constexpr int kBytes = 8000;
+  constexpr int kMessages = 10'000;
+  std::vector<char> data(kBytes);
+  if (world_rank() == 0) {
+    const std::jthread sleeper([] { MPI_Recv(nullptr, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); });
+    std::vector<MPI_Request> requests(kMessages);
+    for (int i = 0; i < kMessages; ++i) {
+      if (i % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      MPI_Isend(data.data(), kBytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &requests[i]);
+    }
+    MPI_Send(nullptr, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD);
+    EXPECT_EQ(MPI_Waitall(kMessages, requests.data(), MPI_STATUSES_IGNORE), MPI_SUCCESS);
+  } else if (world_rank() == 1) {
+    MPI_Recv(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < kMessages; ++i)
+      MPI_Recv(data.data(), kBytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+  }
 }
 
 TEST(Threads, MatchedProbesShareOutMessagesWithoutLoss) {

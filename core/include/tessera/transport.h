@@ -102,7 +102,7 @@ typedef struct tessera_transport {
   /* Prepares for sleep: asks peers for a wake-up, fences, and then looks for work once more. Returns 0 if there is
    * some. Otherwise whatever gives poll work from now on, freed room included, makes the handle ready. */
   int (*arm)(tessera_endpoint* endpoint, tessera_wait* wait);
-  /* Follows every arm, whatever that returned. */
+  /* Follows every arm, whatever that returned. Another thread may send in between, but does not poll. */
   void (*disarm)(tessera_endpoint* endpoint);
 
   /* The rest is optional, and may be null. */
