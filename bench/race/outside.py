@@ -8,15 +8,16 @@ import re
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from . import contenders, prebuilt, report
 from .contenders import Contender
 from .fair_play import in_turn, isolate_network
 from .job import execute
+from .samples import DISTANT, Sample, Samples, medians_of
+from .track import Track
 
 LONGEST_SILENCE_SECONDS = 120
 TRANSPORTS = {"shm": "shared memory", "tcp": "TCP"}
@@ -43,6 +44,14 @@ def launch(contender: Contender, transport: str, folder: Path, program: Path, ar
     return output_of(*contender.command(transport, 2), program, *arguments)
 
 
+def framed(launches: Iterator[prebuilt.Times], track: Track) -> Iterator[tuple[str, Sample]]:
+    before = track.hand_over()
+    for times in launches:
+        after = track.hand_over()
+        yield from ((case, Sample(time, before, after)) for case, time in times.items())
+        before = after
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/outside", description=__doc__)
     contenders.add_arguments(parser)
@@ -54,24 +63,25 @@ def main() -> None:
     field += [peer for peer in contenders.peers(peers) if peer.has_mpich_abi]
     isolate_network()
 
-    programs: dict[str, Callable[[prebuilt.Launch, Path], prebuilt.Times]] = {
+    programs: dict[str, Callable[[prebuilt.Launch, Path], Iterator[prebuilt.Times]]] = {
         "NetPIPE": prebuilt.netpipe,
         "IMB-MPI1": partial(prebuilt.intel_benchmarks, intel=peers / "impi"),
         "ScaLAPACK": prebuilt.scalapack,
     }
-    samples: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    samples: Samples = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        track = Track(folder, field[0])
         for number in range(arguments.rounds):
             print(f"round {number + 1} of {arguments.rounds}", file=sys.stderr)
             for transport in arguments.transports:
                 for name, program in programs.items():
                     for entrant in in_turn(field, number):
-                        for case, time in program(partial(launch, entrant, transport, folder), folder).items():
-                            samples[f"{name} over {TRANSPORTS[transport]}"][case][entrant.name].append(time)
-    for title, cases in samples.items():
-        medians = {case: {name: median(times) for name, times in taken.items()} for case, taken in cases.items()}
-        print("\n".join(report.table(title, medians)))
+                        launches = program(partial(launch, entrant, transport, folder), folder)
+                        for case, sample in framed(launches, track):
+                            samples[f"{name} over {TRANSPORTS[transport]}"][case][entrant.name].append(sample)
+    for title, medians in sorted(medians_of(samples).items()):
+        print("\n".join(report.table(title.replace(DISTANT, ", on distant cores"), medians)))
 
 
 main()

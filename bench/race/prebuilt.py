@@ -3,14 +3,14 @@
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
 from .groups import KIB, MIB
 
 Launch = Callable[[Path, list[str]], str]  # Runs a program with arguments on two ranks, and gives its output.
-Times = dict[str, float]  # Microseconds, by case.
+Times = dict[str, float]  # Microseconds, by case, of one launch. Launches are short, since the cores move.
 
 SIZES = (8, KIB, 16 * KIB, 256 * KIB, 4 * MIB)
 INTEL_CASES = ("PingPong", "Exchange", "Bcast", "Reduce", "Allreduce", "Allgather", "Alltoall", "Barrier")
@@ -27,30 +27,29 @@ SCALAPACK_PROBLEM = {
 }
 
 
-def netpipe(launch: Launch, folder: Path) -> Times:
-    times = {}
+def netpipe(launch: Launch, folder: Path) -> Iterator[Times]:
     for size in SIZES:
         launch(Path("/usr/bin/NPmpich2"), ["-p", "0", "-l", str(size), "-u", str(size), "-o", "netpipe.out"])
         # Its seconds have too few digits. Its megabit has 2^20 bits.
         megabits_per_second = float((folder / "netpipe.out").read_text(encoding="utf-8").split()[1])
-        times[f"latency:{size}"] = size * 8 / (megabits_per_second * MIB) * 1e6
-    return times
+        yield {f"latency:{size}": size * 8 / (megabits_per_second * MIB) * 1e6}
 
 
-def intel_benchmarks(launch: Launch, folder: Path, intel: Path) -> Times:
+def intel_benchmarks(launch: Launch, folder: Path, intel: Path) -> Iterator[Times]:
     # A copy, since the original's RPATH leads to Intel's own library.
     program = Path(shutil.copy(intel / "bin/IMB-MPI1", folder))
     (folder / "lengths").write_text("".join(f"{size}\n" for size in SIZES), encoding="utf-8")
-    times = {}
-    for section in launch(program, ["-msglen", "lengths", *INTEL_CASES]).split("# Benchmarking ")[1:]:
-        name, *lines = (line.split() for line in section.splitlines())
+    for case in INTEL_CASES:
+        section = launch(program, ["-msglen", "lengths", case]).split("# Benchmarking ")[1]
+        lines = [line.split() for line in section.splitlines()]
         columns = next(line for line in lines if "#repetitions" in line)
+        times = {}
         for line in lines:
             if line and line[0].isdigit():
                 cells = dict(zip(columns, line))
                 time = cells.get("t_max[usec]") or cells["t[usec]"]
-                times[f"{name[0].lower()}:{cells.get('#bytes', 0)}"] = float(time)
-    return times
+                times[f"{case.lower()}:{cells.get('#bytes', 0)}"] = float(time)
+        yield times
 
 
 def with_our_problem(line: str) -> str:
@@ -60,10 +59,9 @@ def with_our_problem(line: str) -> str:
     return line
 
 
-def scalapack(launch: Launch, folder: Path) -> Times:
+def scalapack(launch: Launch, folder: Path) -> Iterator[Times]:
     """The time for a million floating-point operations."""
     drivers = next(Path("/usr/lib").glob("*/scalapack/mpich-tests"))
-    times = {}
     for driver, data in SCALAPACK_DRIVERS.items():
         lines = (drivers / data).read_text(encoding="utf-8").splitlines()
         (folder / data).write_text("".join(f"{with_our_problem(line)}\n" for line in lines), encoding="utf-8")
@@ -71,5 +69,4 @@ def scalapack(launch: Launch, folder: Path) -> Times:
         megaflops = re.findall(r"^WALL .* (\S+) PASSED", output, re.MULTILINE)
         if not megaflops or len(megaflops) != output.count("\nWALL "):
             sys.exit(f"bench: {driver} did not pass its own checks:\n{output}")
-        times[driver] = 1e6 / geometric_mean(map(float, megaflops))
-    return times
+        yield {driver: 1e6 / geometric_mean(map(float, megaflops))}

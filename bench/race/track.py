@@ -48,6 +48,11 @@ class Track:
             subprocess.run([compiler, "-O2", "-o", program, *(SOURCES / file for file in sources), *flags], check=True)
         return program
 
+    def hand_over(self) -> float:
+        """The microseconds that tell how far apart the cores are just now."""
+        case = "cache_line:8"
+        return self.run(Group("floors", "", 0, (case,)), self.ours)[case].hand_over_after
+
     def run(self, group: Group, contender: Contender) -> dict[str, Sample]:
         """By case. A peer that fails or falls silent gives the cases that it finished."""
         name = "floors" if group.ranks == 0 else "hello" if HELLO in group.cases else "cases"
