@@ -159,7 +159,7 @@ void Send::advance() {
     case Stage::data:
       return write_head(FrameKind::data_head);
     case Stage::fragments:
-      return write_with_data(FragmentFrame{FrameKind::fragment}, next_fragment_bytes());
+      return write_with_data(FragmentFrame{FrameKind::fragment}, fragment_bytes_);
     case Stage::written:  // And, since the link has room again, out of our hands.
       unlink();
       if (!awaits_answer_) complete();
@@ -185,18 +185,15 @@ void Send::write_head(FrameKind kind) {
     stage_ = Stage::written;
     awaits_answer_ |= is_lent;
   } else {
+    if (data_.bytes > 0) fragment_bytes_ = fragment_bytes(peer_, data_.bytes, mode_);
     // Where frames are cheap, the receiver matches a bare head while the first fragment is being filled.
-    write_with_data(head, route.limits.smallest_piece == 0 ? next_fragment_bytes() : 0);
+    write_with_data(head, route.limits.smallest_piece == 0 ? fragment_bytes_ : 0);
   }
-}
-
-std::size_t Send::next_fragment_bytes() const {
-  return written_ == data_.bytes ? 0 : std::min(data_.bytes - written_, fragment_bytes(peer_, data_.bytes, mode_));
 }
 
 template <class Frame>
 void Send::write_with_data(const Frame& start, std::size_t most) {
-  const std::size_t count = std::min(most, peer_.frame_limit() - sizeof start);
+  const std::size_t count = std::min({most, data_.bytes - written_, peer_.frame_limit() - sizeof start});
   std::byte* frame = peer_.reserve(sizeof start + count);
   if (frame == nullptr) return;
   if (count > 0) data_.hand_over(written_, frame + sizeof start, count, holder_of_frame(peer_, count));
@@ -208,8 +205,7 @@ void Send::write_with_data(const Frame& start, std::size_t most) {
 
 void Send::hear(const ControlFrame& answer) {
   awaits_answer_ = false;
-  if (std::exchange(is_readable_, false)) --peer_.readable_offers;
-  close_offer();
+  end_offer();
   if (answer.kind != FrameKind::ask) {
     status.cancelled = answer.kind == FrameKind::withdrawn;
     if (!is_linked()) complete();
@@ -221,6 +217,11 @@ void Send::hear(const ControlFrame& answer) {
   receive_token_ = answer.receive;
   must_fragment_ = answer.wants_fragments != 0;
   if (!is_linked()) peer_.enqueue(*this);
+}
+
+void Send::end_offer() {
+  if (std::exchange(is_readable_, false)) --peer_.readable_offers;
+  close_offer();
 }
 
 bool Send::close_offer() {
@@ -238,8 +239,7 @@ void Send::cancel() {
   if (is_complete()) return;
   if (stage_ == Stage::eager || stage_ == Stage::offer) {
     if (stage_ == Stage::eager) peer_.earn(credit_for(data_.bytes));
-    if (is_readable_) --peer_.readable_offers;
-    close_offer();
+    end_offer();
     unlink();
     status.cancelled = true;
     complete();

@@ -47,10 +47,10 @@ class Send final : public Request, private Outgoing {
   enum class Stage : std::uint8_t { eager, offer, data, fragments, written };
 
   void advance() override;
+  void end_offer();
   bool close_offer();
   void write_offer();
   void write_head(FrameKind kind);
-  std::size_t next_fragment_bytes() const;
   template <class Frame>
   void write_with_data(const Frame& start, std::size_t most);
 
@@ -65,6 +65,7 @@ class Send final : public Request, private Outgoing {
   bool is_open_ = false;
   Buffer data_;
   Ref<const Layout> layout_;
+  std::size_t fragment_bytes_ = 0;
   std::size_t written_ = 0;
   std::uint64_t receive_token_ = 0;
   Listing listing_;  // in the list if it has ever needed an answer
