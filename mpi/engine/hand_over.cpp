@@ -7,9 +7,8 @@
 #include <emmintrin.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
-
-#include "mpi/engine/pace.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -41,13 +40,17 @@ void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
 // timed once in a while.
 struct Way {
   void time(std::byte* to, const std::byte* from, std::size_t bytes) {
-    const auto start = Pace::Clock::now();
+    const auto start = std::chrono::steady_clock::now();
     fill(to, from, bytes);
-    pace.note(start, bytes);
+    const std::chrono::duration<float, std::nano> taken = std::chrono::steady_clock::now() - start;
+    const float pace = taken.count() / static_cast<float>(bytes);
+    // An interrupt or a page fault can make one fill take any time, so bad news is believed only by degrees.
+    constexpr float kMostGrowth = 1.5F;
+    ns_per_byte = ns_per_byte == 0 ? pace : std::min(pace, kMostGrowth * ns_per_byte);
   }
 
   void (*fill)(std::byte*, const std::byte*, std::size_t);
-  Pace pace;
+  float ns_per_byte = 0;  // until it has been timed
 };
 
 constexpr unsigned kFillsPerTiming = 64;
@@ -64,7 +67,7 @@ void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Ho
   if (holder == Holder::this_core || bytes < kSmallestStreamed) return overwrite(to, from, bytes);
   if (++fills % kFillsPerTiming == 0)
     return (fills / kFillsPerTiming % 2 == 0 ? overwriting : streaming).time(to, from, bytes);
-  const bool is_streaming_faster = overwriting.pace.ns_per_byte() > kHandicap * streaming.pace.ns_per_byte();
+  const bool is_streaming_faster = overwriting.ns_per_byte > kHandicap * streaming.ns_per_byte;
   (is_streaming_faster ? streaming : overwriting).fill(to, from, bytes);
 }
 

@@ -79,7 +79,10 @@ class Undecided final : public Runnable {
 };
 
 // Never destroyed, for the same reason as the transports.
-Undecided& undecided = *new Undecided;
+Undecided& undecided() {
+  static Undecided& offers = *new Undecided;
+  return offers;
+}
 
 }  // namespace
 
@@ -95,11 +98,11 @@ void fetch_offered(Receive& receive, Peer& sender, const HeadFrame& offer) {
   FetchChoice& choice = sender.fetch_choices[bytes];
   const MatchedOffer matched{&receive, &sender, offer.send, offer.address, choice.next()};
   if (matched.way == Fetch::read) return matched.read();
-  if (offer.kind == FrameKind::open_offer) return undecided.add(matched);
+  if (offer.kind == FrameKind::open_offer) return undecided().add(matched);
   const bool can_be_pushed = bytes <= sender.route().limits.eager;
   matched.ask(1, can_be_pushed ? choice.skip_turns(kMostPushes) : 0);
 }
 
-void on_awaiting(Peer& sender) { undecided.ask_of(sender); }
+void on_awaiting(Peer& sender) { undecided().ask_of(sender); }
 
 }  // namespace tessera::mpi
