@@ -23,6 +23,11 @@ double pairing(int ranks) { return log_up(ranks) - log_down(ranks); }
 // The part of a vector that a rank gives away while halving.
 double given_away(int ranks) { return 1 - 1.0 / std::bit_floor(static_cast<unsigned>(ranks)); }
 
+Cost cost_of_halving_and_back(int ranks, double bytes) {
+  const double steps = 2 * log_down(ranks) + pairing(ranks);
+  return {steps, steps, (2 * given_away(ranks) + pairing(ranks)) * bytes, (given_away(ranks) + pairing(ranks)) * bytes};
+}
+
 }  // namespace
 
 double Cost::nanoseconds(Medium medium) const {
@@ -65,9 +70,11 @@ Cost cost_of_tree_reduce(int ranks, double bytes) {
   return {steps, steps, steps * bytes, steps * bytes};
 }
 
+// Unlike a tree's root, this one also has to copy data out.
 Cost cost_of_halving_reduce(int ranks, double bytes) {
-  const double steps = 2 * log_down(ranks) + pairing(ranks);
-  return {steps, steps, (2 * given_away(ranks) + pairing(ranks)) * bytes, (given_away(ranks) + pairing(ranks)) * bytes};
+  Cost cost = cost_of_halving_and_back(ranks, bytes);
+  cost.worked += given_away(ranks) * bytes;
+  return cost;
 }
 
 Cost cost_of_doubling_allreduce(int ranks, double bytes) {
@@ -77,7 +84,7 @@ Cost cost_of_doubling_allreduce(int ranks, double bytes) {
 }
 
 Cost cost_of_halving_allreduce(int ranks, double bytes) {
-  Cost cost = cost_of_halving_reduce(ranks, bytes);
+  Cost cost = cost_of_halving_and_back(ranks, bytes);
   cost.rounds += pairing(ranks);
   return cost;
 }

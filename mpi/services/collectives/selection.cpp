@@ -63,8 +63,7 @@ Task alltoall(const Team& team, const Blocks& outgoing, const Blocks& incoming) 
 Task reduce(const Team& team, const Reduction& reduction, int root) {
   if (team.size() == 1) return reduce_alone(reduction);
   if (reduces_by_node(team, reduction)) return two_level_reduce(team, reduction, root);
-  // Among fewer, halving spares the root no byte, and makes it send as well. The model takes that to be free.
-  if (team.size() >= 4 && prefers(team, cost_of_halving_reduce, cost_of_tree_reduce, reduction.bytes())) {
+  if (prefers(team, cost_of_halving_reduce, cost_of_tree_reduce, reduction.bytes())) {
     return halving_reduce(team, reduction, root);
   }
   return tree_reduce(team, reduction, root);
