@@ -9,6 +9,9 @@ namespace {
 constexpr int kWarmUps = 2;
 constexpr int kTimings = 4;
 constexpr int kLongestContest = 1000;
+// A leader that keeps taking clearly longer than the loser did has met other conditions than those that it won in.
+constexpr float kSlowness = 1.25F;
+constexpr int kSlowTurnsThatEndALead = 8;
 
 Fetch other_than(Fetch way) { return way == Fetch::read ? Fetch::ask : Fetch::read; }
 
@@ -31,10 +34,17 @@ int FetchChoice::skip_turns(int most) {
 }
 
 void FetchChoice::note(Fetch way, Nanoseconds taken, std::size_t bytes) {
-  if (lead_turns_ > 0 || way != contestant_ || ++timings_.count <= kWarmUps) return;
+  if (way != contestant_) return;
   const float pace = taken.count() / static_cast<float>(bytes);
+  if (lead_turns_ > 0) return watch_leader(pace);
+  if (++timings_.count <= kWarmUps) return;
   timings_.sum += pace;
   timings_.worst = std::max(timings_.worst, pace);
+}
+
+void FetchChoice::watch_leader(float pace) {
+  slow_turns_ = pace > kSlowness * losers_pace_ ? slow_turns_ + 1 : 0;
+  if (slow_turns_ >= kSlowTurnsThatEndALead) lead_turns_ = 0;
 }
 
 void FetchChoice::end_heat() {
@@ -46,6 +56,8 @@ void FetchChoice::end_heat() {
     contestant_ = other_than(leader_);
     return;
   }
+  losers_pace_ = std::max(pace, leaders_pace_);
+  slow_turns_ = 0;
   if (pace < leaders_pace_) {
     leader_ = contestant_;
     lead_factor_ = kShortestLead;

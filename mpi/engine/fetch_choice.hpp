@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 namespace tessera::mpi {
 
@@ -41,6 +42,7 @@ class FetchChoice {
     float worst = 0;
   };
 
+  void watch_leader(float pace);
   void end_heat();
 
   int lead_turns_ = kFirstLead;  // that are left; 0 during a contest
@@ -48,6 +50,8 @@ class FetchChoice {
   int contest_turns_ = 0;
   Timings timings_;
   float leaders_pace_ = 0;
+  float losers_pace_ = std::numeric_limits<float>::infinity();
+  int slow_turns_ = 0;  // of the leader, in a row
   Fetch leader_ = Fetch::read;
   Fetch contestant_ = Fetch::read;
 };

@@ -20,6 +20,9 @@ constexpr std::array kSizes{40'001, 200'003, 2'200'005};
 // Around the data, and odd so that it is not aligned.
 constexpr int kMargin = 3;
 
+// Nonblocking sends meet the ring only after 64 MiB, and only if they are larger than the smallest of these sizes.
+int rounds_for(int size) { return size == kSizes.front() ? kRounds : kRounds + (64 << 20) / size; }
+
 int other_rank() { return 1 - world_rank(); }
 
 class Message {
@@ -84,7 +87,7 @@ TEST(RepeatedMessages, WindowsOfThemArriveWholeAndInOrder) {
   for (const int size : kSizes) {
     std::vector<Message> messages(kWindow, Message(size));
     std::array<MPI_Request, kWindow> requests{};
-    for (int round = 0; round < kRounds; round += kWindow) {
+    for (int round = 0; round < rounds_for(size); round += kWindow) {
       for (int i = 0; i < kWindow; ++i) {
         if (world_rank() == 0) messages[i].fill(round + i);
         if (world_rank() == 1) requests[i] = messages[i].start_receive();
@@ -104,7 +107,7 @@ TEST(RepeatedMessages, PersistentExchangesCarryEachRoundsData) {
     std::array<MPI_Request, 2> requests{};
     MPI_Recv_init(in.data(), size, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, requests.data());
     MPI_Send_init(out.data(), size, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, &requests[1]);
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds_for(size); ++round) {
       out.fill(round + world_rank());
       MPI_Startall(2, requests.data());
       MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
@@ -137,7 +140,7 @@ TEST(RepeatedMessagesOnANode, ArriveWhileTheirSenderComputes) {
   for (const int size : kSizes) {
     SharedCounter arrived;
     Message message(size);
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds_for(size); ++round) {
       MPI_Request request = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
       MPI_Barrier(MPI_COMM_WORLD);
       if (world_rank() == 0) {

@@ -122,6 +122,18 @@ TEST(FetchChoice, FollowsWhicheverWayIsFaster) {
   }
 }
 
+TEST(FetchChoice, SoonLeavesALeaderThatHasBecomeSlow) {
+  FetchChoice choice;
+  turns_of(Fetch::read, choice, 3000);
+  int reads = 0;
+  for (int turn = 0; turn < 60; ++turn) {
+    const Fetch way = choice.next();
+    reads += way == Fetch::read ? 1 : 0;
+    choice.note(way, std::chrono::microseconds(way == Fetch::read ? 200 : 120), kLargeMessage);
+  }
+  EXPECT_LE(reads, 15);
+}
+
 TEST(FetchChoice, IsNotSwayedByOneLongTimingInSix) {
   FetchChoice choice;
   int reads = 0;
