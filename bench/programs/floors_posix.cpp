@@ -1,4 +1,5 @@
-// What the machine does without any MPI. Usage and output are those of the cases.
+// What the machine does without any MPI. Usage and output are those of the cases, but without any case it prints
+// only the microseconds of a hand-over.
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sched.h>
@@ -131,12 +132,14 @@ double polled_socket(int bytes) {
 
 int main(int argc, char** argv) try {
   const bench::Cases floors{{"cache_line", cache_line}, {"memcpy", copy}, {"polled_socket", polled_socket}};
+  const auto distance = [] { return hand_over<false>(500); };
+  if (argc == 1) std::printf("%.4f\n", distance());
   for (int i = 1; i < argc; ++i) {
     const std::string wanted = argv[i];
     const std::size_t colon = wanted.find(':');
-    const double before = hand_over<false>(500);
+    const double before = distance();
     const double microseconds = floors.at(wanted.substr(0, colon))(std::stoi(wanted.substr(colon + 1)));
-    std::printf("time %s %.5f %.4f %.4f\n", argv[i], microseconds, before, hand_over<false>(500));
+    std::printf("time %s %.5f %.4f %.4f\n", argv[i], microseconds, before, distance());
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "floors: %s\n", error.what());

@@ -16,7 +16,7 @@ from . import contenders, prebuilt, report
 from .contenders import Contender
 from .fair_play import in_turn, isolate_network
 from .job import execute
-from .samples import DISTANT, Sample, Samples, medians_of
+from .samples import Sample, Samples, medians_of
 from .track import Track
 
 LONGEST_SILENCE_SECONDS = 120
@@ -81,7 +81,7 @@ def main() -> None:
                         for case, sample in framed(launches, track):
                             samples[f"{name} over {TRANSPORTS[transport]}"][case][entrant.name].append(sample)
     for title, medians in sorted(medians_of(samples).items()):
-        print("\n".join(report.table(title.replace(DISTANT, ", on distant cores"), medians)))
+        print("\n".join(report.table(report.titled(title), medians)))
 
 
 main()

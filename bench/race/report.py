@@ -18,6 +18,10 @@ def row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def titled(name: str) -> str:
+    return name.replace(DISTANT, ", on distant cores")
+
+
 def table(title: str, times: dict[str, dict[str, float]]) -> list[str]:
     timed = {name for by_name in times.values() for name in by_name}
     names = sorted(timed, key=lambda name: (not name.startswith(OURS), name))
@@ -64,11 +68,12 @@ def floors(title: str, medians: Medians, distance: str) -> list[str]:
 def markdown(medians: Medians) -> str:
     lines: list[str] = []
     for group in GROUPS:
-        for key, title in ((group.name, group.title), (group.name + DISTANT, f"{group.title}, on distant cores")):
+        for distance in ("", DISTANT):
+            key, title = group.name + distance, titled(group.title + distance)
             if key not in medians:
                 continue
             if group.name == "floors":
-                lines += floors(title, medians, key.removeprefix(group.name))
+                lines += floors(title, medians, distance)
             elif key.startswith("sweep"):
                 lines += steepest_cliff(title, medians[key])
             else:

@@ -50,8 +50,7 @@ class Track:
 
     def hand_over(self) -> float:
         """The microseconds that tell how far apart the cores are just now."""
-        case = "cache_line:8"
-        return self.run(Group("floors", "", 0, (case,)), self.ours)[case].hand_over_after
+        return float(subprocess.check_output(self.program("floors", self.ours), text=True))
 
     def run(self, group: Group, contender: Contender) -> dict[str, Sample]:
         """By case. A peer that fails or falls silent gives the cases that it finished."""
