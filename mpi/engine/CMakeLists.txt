@@ -3,6 +3,9 @@ tessera_mpi_layer(engine
   error.cpp
   fetch_choice.cpp
   hand_over.cpp
+  huge_pages.cpp
+  huge_pages_posix.cpp
+  huge_pages_windows.cpp
   incoming.cpp
   job_facts.cpp
   lock.cpp

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "mpi/engine/huge_pages.hpp"
 #include "mpi/engine/loopback.hpp"
 #include "mpi/engine/pool.hpp"
 #include "mpi/engine/runtime.hpp"
@@ -58,6 +59,7 @@ void Peer::lose(std::string_view reason) {
 }
 
 bool Peer::write_with_body(const HeadFrame& head, const std::byte* body, bool is_lent) {
+  if (is_lent) count_pinning(body, head.bytes);
   const auto call = is_lent ? route_.calls->lend : route_.calls->send;
   const tessera_send_result result = call(route_.link, &head, sizeof head, body, head.bytes);
   if (result != TESSERA_SENT) has_room_ = false;
@@ -89,8 +91,11 @@ void Peer::flush() {
 
 bool read_memory(Peer& peer, void* local, std::uint64_t remote, std::size_t bytes) {
   const Route& route = peer.route();
-  return route.calls->read != nullptr &&
-         route.calls->read(route.link, local, remote, bytes, peer.readable_offers > 0 ? 1 : 0) != 0;
+  if (route.calls->read == nullptr) return false;
+  const bool is_mutual = peer.readable_offers > 0;
+  // A peer with nothing to read may do part of the copy.
+  if (!is_mutual) count_pinning(local, bytes);
+  return route.calls->read(route.link, local, remote, bytes, is_mutual ? 1 : 0) != 0;
 }
 
 bool write_memory(Peer& peer, const void* local, std::uint64_t remote, std::size_t bytes) {

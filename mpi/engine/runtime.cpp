@@ -10,6 +10,7 @@
 #include "core/plugin_host.hpp"
 #include "core/plugins.hpp"
 #include "mpi/engine/error.hpp"
+#include "mpi/engine/huge_pages.hpp"
 #include "mpi/engine/job_facts.hpp"
 #include "mpi/engine/long_wait.hpp"
 #include "mpi/engine/observer.hpp"
@@ -52,6 +53,7 @@ void apply_settings() {
   runtime.settings.emplace(Settings::load(program_overrides()));
   // Without credit no send is buffered, so a program that relies on that is seen to be stuck.
   set_credit_per_peer(is_checked ? 0 : settings().number("eager.budget") / job().size);
+  wants_huge_pages = settings().number("huge_pages") != 0;
   apply_wait_settings(settings());
 }
 

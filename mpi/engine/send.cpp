@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "mpi/engine/huge_pages.hpp"
 #include "mpi/engine/observer.hpp"
 #include "mpi/engine/peer.hpp"
 #include "mpi/engine/runtime.hpp"
@@ -115,6 +116,7 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
   if (is_observed) [[unlikely]]
     observer::sent(peer, envelope, data);
   const bool is_readable = is_better_read(peer_, data_, mode);
+  if (is_readable) count_pinning(data_.base, data_.bytes);
   if (is_readable ? mode == SendMode::awaited && take_push(peer_, data_) : may_send_eagerly(peer_, data_)) {
     count_eager(peer_, data_.bytes);
     stage_ = Stage::eager;

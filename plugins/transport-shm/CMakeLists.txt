@@ -1,5 +1,4 @@
 tessera_builtin_plugin(transport-shm
-  huge_pages.cpp
   link.cpp
   memory_posix.cpp
   memory_windows.cpp

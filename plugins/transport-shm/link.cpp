@@ -99,7 +99,6 @@ bool Link::read(void* local, std::uint64_t remote, std::size_t size, bool is_mut
   void* record = is_worth_help ? ring_.reserve(sizeof(CopyInvitation)) : nullptr;
   if (record == nullptr) return may_copy_ = memory_.read(local, remote, size);
 
-  sender_.huge_pages.count(local, size);
   const CopyInvitation copy{remote, reinterpret_cast<std::uintptr_t>(local), size, ++copies_,
                             sender_.identity.name < name()};
   open_copy(ring_.header().copy, copy);
@@ -117,9 +116,7 @@ bool Link::write(const void* local, std::uint64_t remote, std::size_t size) {
 bool Link::favours_read(const void* data, std::size_t size, bool is_awaited) {
   if (!may_copy_ || size <= kLargestUnreadMapped) return false;
   if (find_region(*sender_.regions, reinterpret_cast<std::uintptr_t>(data), size) != nullptr) return true;
-  if (size <= std::min(eager_bytes(), is_awaited ? kLargestUnreadAwaited : kLargestUnread)) return false;
-  sender_.huge_pages.count(data, size);
-  return true;
+  return size > std::min(eager_bytes(), is_awaited ? kLargestUnreadAwaited : kLargestUnread);
 }
 
 }  // namespace tessera::shm

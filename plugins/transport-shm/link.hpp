@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "cells.hpp"
-#include "huge_pages.hpp"
 #include "peer_memory.hpp"
 #include "ring.hpp"
 #include "shared_copy.hpp"
@@ -22,7 +21,6 @@ class Link;
 // What a rank's links have in common.
 struct Sender {
   Bell bell;
-  HugePages huge_pages;
   Identity identity{};
   const RegionList* regions = nullptr;
   std::size_t eager_bytes = 0;

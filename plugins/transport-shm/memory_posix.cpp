@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "short_file_posix.hpp"
 #include "system.hpp"
 
 namespace tessera::shm {
@@ -95,14 +94,6 @@ bool read_process(std::uint32_t process_id, void* local, std::uint64_t remote, s
 
 bool write_process(std::uint32_t process_id, const void* local, std::uint64_t remote, std::size_t bytes) {
   return copy_all(process_vm_writev, process_id, local, remote, bytes);
-}
-
-// MADV_COLLAPSE, of Linux 6.1, would override an admin who has switched huge pages off.
-bool request_huge_page(std::uint64_t address) {
-  constexpr int kCollapse = 25;
-  static const bool is_allowed = !read_short_file("/sys/kernel/mm/transparent_hugepage/enabled").ends_with("[never]");
-  void* const page = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  return !is_allowed || madvise(page, kHugePageBytes, kCollapse) == 0 || (errno != ENOMEM && errno != EBUSY);
 }
 
 // Valgrind does its work through libraries that it preloads.

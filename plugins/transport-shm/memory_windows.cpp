@@ -93,9 +93,6 @@ bool write_process(std::uint32_t process_id, const void* local, std::uint64_t re
   return true;
 }
 
-// Windows gives large pages only to new memory.
-bool request_huge_page(std::uint64_t /*address*/) { return true; }
-
 bool is_memory_checked() { return false; }
 
 }  // namespace tessera::shm

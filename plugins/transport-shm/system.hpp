@@ -73,11 +73,6 @@ void permit_copies_by_other_ranks();
 bool read_process(std::uint32_t process_id, void* local, std::uint64_t remote, std::size_t bytes);
 bool write_process(std::uint32_t process_id, const void* local, std::uint64_t remote, std::size_t bytes);
 
-// Asks for one huge page in place of the small ones at that address. The contents stay, whatever the system decides.
-// Returns false if it has searched for free memory in vain.
-inline constexpr std::uint64_t kHugePageBytes = 2 << 20;
-bool request_huge_page(std::uint64_t address);
-
 // Whether a checker is watching, which would not see another process fill this one's memory.
 bool is_memory_checked();
 

@@ -22,8 +22,6 @@ class Transport {
        "the largest pieces in which longer messages pass through a ring"},
       {"direct_copy", TESSERA_SETTING_BOOLEAN, "", "true",
        "copy large messages straight between processes, where the system allows it"},
-      {"huge_pages", TESSERA_SETTING_BOOLEAN, "", "true",
-       "move memory that is often copied directly onto huge pages, where those copies are three times as fast"},
   };
 
   using Link = shm::Link;
@@ -35,7 +33,6 @@ class Transport {
         address_(neighbourhood_ + receiver_.locator()),
         fragment_bytes_(static_cast<std::size_t>(host.number("shm.fragment"))) {
     sender_.copies_directly = host.number("shm.direct_copy") != 0 && !is_memory_checked();
-    sender_.huge_pages.is_wanted = host.number("shm.huge_pages") != 0;
     sender_.is_crowded = setup.crowded != 0;
     sender_.regions = &receiver_.inbox().regions;
     sender_.eager_bytes = static_cast<std::size_t>(host.number("shm.eager"));

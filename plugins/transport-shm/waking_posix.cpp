@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -5,11 +6,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
 
-#include "short_file_posix.hpp"
 #include "system.hpp"
 
 namespace tessera::shm {
@@ -28,6 +29,16 @@ bool knock(int from, std::uint64_t number) {
   return sendto(from, "", 1, MSG_NOSIGNAL, reinterpret_cast<sockaddr*>(&address), kAddressBytes) == 1;
 }
 
+// Empty without /proc. A stream would add to every rank's start.
+std::string boot_id() {
+  std::array<char, 64> line{};
+  const int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  const ssize_t count = read(file, line.data(), line.size());
+  close(file);
+  return {line.data(), count > 0 ? static_cast<std::size_t>(count - 1) : 0};
+}
+
 std::string inode_of(const char* path) {
   struct stat facts {};
   return stat(path, &facts) == 0 ? std::to_string(facts.st_ino) : "";
@@ -39,8 +50,8 @@ bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 
 
 // Bells belong to a network namespace, and process ids to a namespace of their own.
 std::string neighbourhood() {
-  return read_short_file("/proc/sys/kernel/random/boot_id") + '.' + inode_of("/proc/self/ns/net") + '.' +
-         inode_of("/proc/self/ns/pid") + '.' + std::to_string(geteuid());
+  return boot_id() + '.' + inode_of("/proc/self/ns/net") + '.' + inode_of("/proc/self/ns/pid") + '.' +
+         std::to_string(geteuid());
 }
 
 Bell::Bell() : handle_(new_socket()) {

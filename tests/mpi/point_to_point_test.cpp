@@ -252,7 +252,7 @@ TEST(PointToPoint, AllocatedMemoryIsNeverMistakenForWhatWasFreed) {
   }
 }
 
-// Often enough for the transport to move the buffers onto huge pages meanwhile.
+// Often enough for the buffers to move onto huge pages meanwhile.
 TEST(PointToPoint, ReusedLargeBuffersKeepTheirContents) {
   constexpr int kSize = 5 << 20;
   Bytes out(kSize);
