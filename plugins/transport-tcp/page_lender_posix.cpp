@@ -43,6 +43,21 @@ class NoBrokenPipeSignal {
   sigset_t before_{};
 };
 
+// splice gives the socket 64 KiB at a time, a little more than a packet holds. Each acknowledgement would flush the
+// rest as a packet of its own.
+class WholePacketsOnly {
+ public:
+  explicit WholePacketsOnly(Handle socket) : socket_(static_cast<int>(socket)) { cork(1); }
+  WholePacketsOnly(const WholePacketsOnly&) = delete;
+  WholePacketsOnly& operator=(const WholePacketsOnly&) = delete;
+  ~WholePacketsOnly() { cork(0); }
+
+ private:
+  void cork(int is_on) const { setsockopt(socket_, IPPROTO_TCP, TCP_CORK, &is_on, sizeof is_on); }
+
+  int socket_;
+};
+
 class PipeLender final : public PageLender {
  public:
   explicit PipeLender(std::array<int, 2> ends) : outlet_(ends[0]), inlet_(ends[1]) {}
@@ -54,6 +69,7 @@ class PipeLender final : public PageLender {
   }
 
   Transfer transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) override {
+    const WholePacketsOnly corked(socket);
     const Transfer of_head = head.empty() ? Transfer{} : tcp::transmit(socket, head);
     if (of_head.bytes < head.size()) return of_head;
     Transfer sent = lend(socket, body);
