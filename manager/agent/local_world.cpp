@@ -15,7 +15,7 @@ namespace tessera::manager {
 namespace {
 
 constexpr std::size_t kHandlesPerRank = 3;
-constexpr std::size_t kSpareHandles = 64;
+constexpr std::size_t kAgentsOwnHandles = 64;
 constexpr std::int64_t kMostThreads = 1 << 16;
 
 int threads_asked_for(const Environment& environment) {
@@ -36,7 +36,7 @@ pmi::Message refusal(std::string_view command, std::string_view reason) {
 Prepared LocalWorld::prepare(const Stage& stage, int other_ranks) {
   Prepared prepared{.world = plan_.world};
   const std::size_t handles_per_rank = kHandlesPerRank + (plan_.observation.any() ? 1 : 0);
-  const std::size_t handles = (plan_.ranks.size() + other_ranks) * handles_per_rank + kSpareHandles;
+  const std::size_t handles = (plan_.ranks.size() + other_ranks) * handles_per_rank + kAgentsOwnHandles;
   if (const std::size_t limit = allow_handles(handles); limit < handles) {
     prepared.problems.push_back(
         {1, fmt::format("{} ranks need {} open files, and the limit is {}. Raise it (ulimit -n).",

@@ -18,8 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMissingProgramStatus = 127;
-
 // They describe a node or an account, so they mean nothing on another system and no rank goes without them.
 constexpr auto kNodesOwn = std::to_array<std::string_view>(
     {"APPDATA",      "COMSPEC",      "HOME",        "HOMEDRIVE",  "HOMEPATH",    "LD_LIBRARY_PATH",

@@ -13,6 +13,8 @@ namespace tessera::manager {
 
 class Stage;
 
+inline constexpr int kMissingProgramStatus = 127;
+
 // Variables by name. On Windows, letter case makes no difference to a name.
 class Environment {
  public:

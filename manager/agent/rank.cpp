@@ -10,7 +10,6 @@
 namespace tessera::manager {
 namespace {
 
-constexpr int kMissingProgramStatus = 127;
 constexpr std::size_t kChannelReadSize = 4096;
 
 }  // namespace

@@ -15,7 +15,6 @@ namespace tessera::manager {
 namespace {
 
 constexpr std::size_t kMaxListedProgram = 1024;
-constexpr std::size_t kSpareHandles = 256;
 
 }  // namespace
 

@@ -23,6 +23,9 @@ Handle empty_input();
 Handle standard_input_pipe();
 Handle standard_output_pipe();
 
+// Enough for all that a process opens besides what it has counted.
+inline constexpr std::size_t kSpareHandles = 256;
+
 // Raises this process's limit on open handles, which its children inherit, as far towards `wanted` as it may. Returns
 // the limit.
 std::size_t allow_handles(std::size_t wanted);

@@ -18,7 +18,6 @@ namespace {
 
 constexpr double kWindDownSeconds = 2;
 constexpr std::size_t kHandlesPerHost = 4;
-constexpr std::size_t kSpareHandles = 256;
 
 }  // namespace
 

@@ -17,7 +17,6 @@ namespace {
 // How long an unfinished line, such as a prompt, keeps other ranks' output waiting.
 constexpr double kPatienceSeconds = 1;
 constexpr std::size_t kInputPiece = std::size_t{64} << 10;
-constexpr std::size_t kSpareHandles = 256;
 constexpr Speaker kMpiexec{-1, Stream::error};
 
 // Hydra's patterns. A spawned rank is WORLD.RANK.

@@ -18,7 +18,7 @@ namespace tessera::manager {
 namespace {
 
 using Use = const FlagUse&;
-using Words = std::span<const std::string>;
+using Values = std::span<const std::string>;
 
 constexpr int kLargestPort = 65535;
 constexpr int kNormalPriority = 2;
@@ -56,7 +56,7 @@ std::vector<NodeEntry>& listed_hosts(Use use) {
 }
 
 // In the Windows form, "-hosts 2 a 1 b 3", each host's number may be left out.
-std::size_t count_hosts_values(Words following) {
+std::size_t count_hosts_values(Values following) {
   const std::int64_t hosts = following.empty() ? 0 : parse_integer(following[0]).value_or(0);
   std::size_t used = 1;
   for (std::int64_t host = 0; host < hosts && used <= following.size(); ++host) {
@@ -83,7 +83,7 @@ void add_host_file(Use use) {
   append(listed_hosts(use), parse_host_file(read_text_file(use.values[0], "host file"), use.values[0]));
 }
 
-std::size_t count_variable_values(Words following) {
+std::size_t count_variable_values(Values following) {
   return !following.empty() && following[0].find('=') != std::string::npos ? 1 : 2;
 }
 

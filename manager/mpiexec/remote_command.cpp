@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kKeptBytes = 2048;
 // A process that ssh leaves in the background may hold its stderr open.
-constexpr double kLastWordsSeconds = 0.5;
+constexpr double kStderrGraceSeconds = 0.5;
 
 void append_keeping_end(std::string& text, std::string_view more) {
   text += more;
@@ -70,7 +70,7 @@ void RemoteCommand::read_complaints() {
 void RemoteCommand::fail_once_explained() {
   if (!status_ || is_settled_) return;
   if (!complaints_) return fail();
-  deadline_.start(kLastWordsSeconds, [this] { fail(); });
+  deadline_.start(kStderrGraceSeconds, [this] { fail(); });
 }
 
 void RemoteCommand::fail() {

@@ -11,7 +11,7 @@ namespace tessera::manager {
 namespace {
 
 // A step may have to wait for a busy controller, or for a node's prolog.
-constexpr double kDeadlineSeconds = 60;
+constexpr double kStepDeadlineSeconds = 60;
 
 std::vector<Host> allocated_hosts() {
   const std::optional<std::string> names = environment_variable("SLURM_JOB_NODELIST");
@@ -25,7 +25,7 @@ std::vector<Host> allocated_hosts() {
 
 class SlurmRoute final : public CommandRoute {
  public:
-  explicit SlurmRoute(const RouteContext& context) : CommandRoute(context, "srun", kDeadlineSeconds) {}
+  explicit SlurmRoute(const RouteContext& context) : CommandRoute(context, "srun", kStepDeadlineSeconds) {}
 
   void default_hosts(std::function<void(std::vector<Host>)> done) override { done(hosts_); }
   bool is_allocation() const override { return true; }

@@ -18,7 +18,7 @@ namespace {
 
 using Fields = std::map<std::string, std::string>;
 
-constexpr std::size_t kMostBytes = std::size_t{1} << 20;
+constexpr std::size_t kMostRequestBytes = std::size_t{1} << 20;
 
 std::string plain(const Fields& fields, const std::string& key) {
   const auto field = fields.find(key);
@@ -81,18 +81,18 @@ bool SpawnRequest::add_line(std::string_view line) {
     const std::size_t equals = std::min(line.find('='), line.size());
     const std::string key(line.substr(0, equals));
     // One that is too large is still read to its end, so that it gets one answer.
-    if (size_ <= kMostBytes || key == "totspawns" || key == "spawnssofar")
+    if (size_ <= kMostRequestBytes || key == "totspawns" || key == "spawnssofar")
       open_block_[key] = line.substr(std::min(equals + 1, line.size()));
     return false;
   }
   Block block = std::exchange(open_block_, {});
   const bool is_last = parse_integer(plain(block, "spawnssofar")) >= parse_integer(plain(block, "totspawns"));
-  if (size_ <= kMostBytes) blocks_.push_back(std::move(block));
+  if (size_ <= kMostRequestBytes) blocks_.push_back(std::move(block));
   return is_last;
 }
 
 std::vector<Section> SpawnRequest::sections(const Command& parent) const {
-  if (size_ > kMostBytes) throw ConfigError("a spawn's programs, arguments and hints may take at most 1 MiB.");
+  if (size_ > kMostRequestBytes) throw ConfigError("a spawn's programs, arguments and hints may take at most 1 MiB.");
   std::vector<Section> sections;
   std::int64_t ranks = 0;
   for (const Block& block : blocks_) ranks += sections.emplace_back(read_section(block, parent)).count;

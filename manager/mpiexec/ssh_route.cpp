@@ -8,7 +8,7 @@
 namespace tessera::manager {
 namespace {
 
-constexpr double kDeadlineSeconds = 14;
+constexpr double kLoginDeadlineSeconds = 14;
 constexpr int kSshsOwnFailure = 255;
 constexpr int kNotFound = 127;
 
@@ -19,7 +19,7 @@ bool wants_an_answer(const RemoteCommand::Failure& failure) {
 
 class SshRoute final : public CommandRoute {
  public:
-  explicit SshRoute(const RouteContext& context) : CommandRoute(context, "ssh", kDeadlineSeconds) {}
+  explicit SshRoute(const RouteContext& context) : CommandRoute(context, "ssh", kLoginDeadlineSeconds) {}
 
   void default_hosts(std::function<void(std::vector<Host>)> done) override {
     done(named_hosts(context().settings.nodes()));

@@ -14,7 +14,7 @@
 namespace tessera::manager {
 namespace {
 
-constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+constexpr std::size_t kMostFileBytes = std::size_t{16} << 20;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
@@ -22,10 +22,10 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 std::string read_text_file(const std::string& path, std::string_view what) {
   std::ifstream file(to_path(path), std::ios::binary);
   std::string text;
-  for (std::array<char, 4096> block{}; file && text.size() <= kMostBytes;) {
+  for (std::array<char, 4096> block{}; file && text.size() <= kMostFileBytes;) {
     text.append(block.data(), static_cast<std::size_t>(file.read(block.data(), block.size()).gcount()));
   }
-  if (text.size() > kMostBytes) throw ConfigError(fmt::format("the {} {} is larger than 16 MiB.", what, path));
+  if (text.size() > kMostFileBytes) throw ConfigError(fmt::format("the {} {} is larger than 16 MiB.", what, path));
   if (!file.eof()) {
     throw ConfigError(fmt::format("cannot read the {} {}: {}.", what, path, std::generic_category().message(errno)));
   }

@@ -7,7 +7,6 @@ namespace tessera::winsvc {
 namespace {
 
 constexpr int kCannotLoad = 127;
-constexpr int kInterrupted = 128 + 2;
 constexpr int kIllegal = 128 + 4;
 constexpr int kTrapped = 128 + 5;
 constexpr int kAborted = 128 + 6;

@@ -5,6 +5,8 @@
 
 namespace tessera::winsvc {
 
+inline constexpr int kInterrupted = 128 + 2;
+
 struct ExitCause {
   std::int32_t status;
   std::string words;  // empty if the program chose its exit code

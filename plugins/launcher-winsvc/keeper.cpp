@@ -13,7 +13,6 @@ namespace {
 
 // A process that is stuck in a driver may never go.
 constexpr ULONGLONG kLongestEndingMs = 10'000;
-constexpr int kInterrupted = 128 + 2;
 constexpr int kKilled = 128 + 9;
 constexpr int kTerminated = 128 + 15;
 

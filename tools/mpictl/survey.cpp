@@ -10,8 +10,6 @@ namespace {
 
 using namespace manager;
 
-constexpr std::size_t kSpareHandles = 256;
-
 Task<> reach_all(Survey& survey, bool skippable, std::vector<Contact>& nodes) {
   std::vector<NodeEntry> listed = co_await survey.client.node_list();
   if (listed.empty() && !survey.client.has_service()) listed = survey.settings.nodes();
