@@ -123,8 +123,9 @@ class Rounds {
   }
 
   Ref<Request> start(bool sends, const Buffer& data, std::size_t rank) const {
-    const p2p::Starter starter = sends ? p2p::start_send : p2p::start_receive;
-    return starter(data, static_cast<int>(rank), turn_.tag(), file_.comm());
+    const int peer = static_cast<int>(rank);
+    return sends ? p2p::start_send(data, peer, turn_.tag(), file_.comm())
+                 : p2p::start_receive(data, peer, turn_.tag(), file_.comm());
   }
 
   // In a read, the layouts from a rank and the data from it as an aggregator have the same envelope. It sends the
