@@ -12,6 +12,9 @@ function(tessera_sources target)
     list(FILTER sources EXCLUDE REGEX "_windows\\.(c|cpp)$")
   endif()
   target_sources(${target} PRIVATE ${sources})
+  # In a unity build, the macros of windows.h would reach the files that follow.
+  list(FILTER sources INCLUDE REGEX "_windows\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # tessera_builtin_plugin(KIND-NAME SOURCE...) builds and installs a plugin that ships with Tessera.
