@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .contenders import OURS
 from .groups import GROUPS, size_of, size_text
-from .samples import Medians
+from .samples import DISTANT, Medians
 
 Curves = dict[str, dict[int, float]]
 
@@ -56,7 +56,8 @@ def curves_of(kind: str, times: dict[str, dict[str, float]]) -> Curves:
 
 def draw(medians: Medians, folder: Path) -> None:
     for group in GROUPS:
-        latency, stream = (curves_of(kind, medians.get(group.name, {})) for kind in ("latency", "stream"))
+        fullest = max((medians.get(group.name + distance, {}) for distance in ("", DISTANT)), key=len)
+        latency, stream = (curves_of(kind, fullest) for kind in ("latency", "stream"))
         if not all(len(curves.get(OURS, {})) > 1 for curves in (latency, stream)):
             continue
         bandwidth = {name: {size: size / time / 1000 for size, time in curve.items()} for name, curve in stream.items()}

@@ -20,20 +20,22 @@ Medians = dict[str, dict[str, dict[str, float]]]  # Microseconds, by the same.
 
 
 def medians_of(samples: Samples) -> Medians:
-    """A sample is dropped if the cores moved apart or together meanwhile."""
-    series = [
-        (group, case, name, taken)
+    """A sample is dropped if the cores moved apart or together meanwhile.
+
+    A case is left out at a distance that has no sample of one of its finishers, since that one might be the best.
+    """
+    races = [
+        (group, case, {name: taken for name, taken in by_name.items() if taken})
         for group, cases in samples.items()
         for case, by_name in cases.items()
-        for name, taken in by_name.items()
     ]
-    hand_overs = (sample.hand_over_before for *_, taken in series for sample in taken)
+    hand_overs = (sample.hand_over_before for *_, by_name in races for taken in by_name.values() for sample in taken)
     limit = DISTANT_FACTOR * min(filter(None, hand_overs), default=1)
     medians: Medians = {}
-    for group, case, name, taken in series:
-        near = [time for time, *both in taken if max(both) < limit]
-        distant = [time for time, *both in taken if min(both) >= limit]
+    for group, case, by_name in races:
+        near = {name: [time for time, *both in taken if max(both) < limit] for name, taken in by_name.items()}
+        distant = {name: [time for time, *both in taken if min(both) >= limit] for name, taken in by_name.items()}
         for key, times in ((group, near), (group + DISTANT, distant)):
-            if times:
-                medians.setdefault(key, {}).setdefault(case, {})[name] = median(times)
+            if times and all(times.values()):
+                medians.setdefault(key, {})[case] = {name: median(each) for name, each in times.items()}
     return medians
