@@ -17,6 +17,15 @@
 
 namespace tessera::shm {
 
+// Starts to take a cache line from the other core, ready to be written.
+inline void claim_line(const std::byte* line) {
+#ifdef __x86_64__
+  asm volatile("prefetchw %0" : : "m"(*line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 enum class RecordKind : std::uint32_t { frame, cell_ticket, copy_invitation, skip_to_start };
 
 struct Label {
@@ -115,13 +124,7 @@ class RingWriter : public RingCursor {
     if (lines == 1) claim((line_ + kLinesAhead < lines_ ? line_ : 0) + kLinesAhead);
   }
 
-  void claim(std::uint32_t line) const {
-#ifdef __x86_64__
-    asm volatile("prefetchw %0" : : "m"(first_line_[line * kLineBytes]));
-#else
-    __builtin_prefetch(first_line_ + line * kLineBytes, 1);
-#endif
-  }
+  void claim(std::uint32_t line) const { claim_line(first_line_ + line * kLineBytes); }
 
   static constexpr std::uint32_t kLinesAhead = 4;
 
