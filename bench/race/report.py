@@ -62,7 +62,7 @@ def floors(title: str, medians: Medians, distance: str) -> list[str]:
         if bare and ours:
             rows.append(row(f"{group} {label(case)}", figure(ours), label(floor), figure(bare), f"{ours / bare:.2f}"))
     head = [row("case", "µs", "floor", "µs", "ratio"), row("---", "--:", "---", "--:", "--:")]
-    return [f"### {title}", "", *head, *rows, ""]
+    return [f"### {title}", "", *head, *rows, ""] if rows else []
 
 
 def markdown(medians: Medians) -> str:
