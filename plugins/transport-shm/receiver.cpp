@@ -14,22 +14,14 @@ std::uint32_t ring_bytes_for(const tessera_transport_setup& setup) {
   return setup.local_ranks <= 8 && setup.crowded == 0 ? 512 << 10 : 64 << 10;
 }
 
-// These come over while the host is still matching the message.
-constexpr std::size_t kEarlyBytes = 8 * kLineBytes;
+void read_line(const std::byte* line) { __builtin_prefetch(line); }
 
-void prefetch(const void* frame, std::size_t size) {
-  if (Label::is_one_line(size)) return;
+// A frame's first data comes over while the host is still matching the message.
+template <auto kFetch>
+void fetch_early(const void* frame, std::size_t size) {
+  constexpr std::size_t kEarlyBytes = 8 * kLineBytes;
   for (std::size_t offset = TESSERA_FRAME_PREFIX; offset < std::min(size, kEarlyBytes); offset += kLineBytes) {
-    __builtin_prefetch(static_cast<const std::byte*>(frame) + offset);
-  }
-}
-
-// Our next frame goes into the same lines, and some processors would leave the sender a copy of those that we only
-// read.
-void claim_cell(const std::byte* frame, std::size_t size) {
-  claim_line(frame);
-  for (std::size_t offset = TESSERA_FRAME_PREFIX; offset < std::min(size, kEarlyBytes); offset += kLineBytes) {
-    claim_line(frame + offset);
+    kFetch(static_cast<const std::byte*>(frame) + offset);
   }
 }
 
@@ -54,12 +46,15 @@ void Receiver::take_any(Inlet& inlet, const Label& record) {
     if (link != sender_.links.end()) inlet.way_back = link->second;
   }
   if (record.kind() == RecordKind::frame) [[likely]] {
-    prefetch(record.contents(), record.size());
+    fetch_early<read_line>(record.contents(), record.size());
     events_.deliver(inlet.peer, record.contents(), record.size());
   } else if (record.kind() == RecordKind::cell_ticket) {
     const auto& ticket = *static_cast<const CellTicket*>(record.contents());
     const std::byte* frame = inlet.cells.frame_in(ticket.cell);
-    claim_cell(frame, ticket.size);
+    // Our next frame goes into the same lines, and some processors would leave the sender a copy of those that we only
+    // read.
+    claim_line(frame);
+    fetch_early<claim_line>(frame, ticket.size);
     events_.deliver(inlet.peer, frame, ticket.size);
     inlet.cells.keep(ticket.cell);
   } else if (record.kind() == RecordKind::copy_invitation && inlet.way_back != nullptr) {
