@@ -86,7 +86,7 @@ Ref<Communicator> private_duplicate(Communicator& comm) {
   return copy;
 }
 
-Ref<Communicator> split(Communicator& comm, std::optional<int> color, int key) {
+Ref<Communicator> split_by_color(Communicator& comm, std::optional<int> color, int key) {
   if (color && *color < 0) fail(ErrorClass::arg, "color is {}, and must be MPI_UNDEFINED or not negative", *color);
   const Circle circle(comm);
   const Choice mine{color.value_or(kUndefined), key, color ? take_context_block() : kWorldContext};
@@ -111,9 +111,9 @@ Ref<Communicator> split(Communicator& comm, std::optional<int> color, int key) {
 
 Ref<Communicator> create(Communicator& comm, const Group& group) {
   check_subgroup(comm, group);
-  if (group.rank() == kUndefined) return split(comm, std::nullopt, 0);
+  if (group.rank() == kUndefined) return split_by_color(comm, std::nullopt, 0);
   // In an intracommunicator, processes may name different groups, as long as those are disjoint.
-  return split(comm, comm.is_inter() ? 0 : comm.group().find(group.member(0)), group.rank());
+  return split_by_color(comm, comm.is_inter() ? 0 : comm.group().find(group.member(0)), group.rank());
 }
 
 Ref<Communicator> create_among(Communicator& comm, Group& group, int tag) {

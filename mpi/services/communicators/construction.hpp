@@ -20,7 +20,7 @@ Ref<Communicator> duplicate(Communicator& comm, const Info* hints);
 // The same groups and nothing else, for a window, a file or a topology.
 Ref<Communicator> private_duplicate(Communicator& comm);
 
-Ref<Communicator> split(Communicator& comm, std::optional<int> color, int key);
+Ref<Communicator> split_by_color(Communicator& comm, std::optional<int> color, int key);
 Ref<Communicator> create(Communicator& comm, const Group& group);
 // These two are collective only over the group.
 Ref<Communicator> create_among(Communicator& comm, Group& group, int tag);

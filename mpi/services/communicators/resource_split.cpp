@@ -50,8 +50,8 @@ std::vector<Place> share_places(Communicator& comm, const Place& mine) {
 }
 
 Ref<Communicator> split_by_place(Communicator& comm, const std::vector<Place>& places, const Place& mine, int key) {
-  if (!mine.exists()) return split(comm, std::nullopt, key);
-  return split(comm, static_cast<int>(std::find(places.begin(), places.end(), mine) - places.begin()), key);
+  if (!mine.exists()) return split_by_color(comm, std::nullopt, key);
+  return split_by_color(comm, static_cast<int>(std::find(places.begin(), places.end(), mine) - places.begin()), key);
 }
 
 // Divides by the largest resource of which the members do not all share one.

@@ -20,8 +20,8 @@ std::string Roster::encode() const {
 
 Roster Roster::decode(std::string_view text) {
   Roster roster;
-  for (const std::string& line : tessera::split(text, '\n')) {
-    const std::vector<std::string> fields = tessera::split(line, ' ');
+  for (const std::string& line : split(text, '\n')) {
+    const std::vector<std::string> fields = split(line, ' ');
     roster.members.push_back(ProcessName{std::stoull(fields.at(0))});
     roster.contexts.push_back(static_cast<ContextId>(std::stoull(fields.at(1))));
     if (fields.size() > 2) roster.cards.push_back(fields[2]);

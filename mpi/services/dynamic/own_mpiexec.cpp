@@ -25,7 +25,7 @@ void add_flags(std::vector<std::string>& words, const Info::Entry& entry) {
     words.insert(words.end(), {'-' + entry.key, entry.value});
     return;
   }
-  for (const std::string& line : tessera::split(entry.value, '\n')) {
+  for (const std::string& line : split(entry.value, '\n')) {
     const std::size_t sign = line.find('=');
     if (sign != std::string::npos) words.insert(words.end(), {"-env", line.substr(0, sign), line.substr(sign + 1)});
   }

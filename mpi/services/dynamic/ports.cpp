@@ -61,7 +61,7 @@ void post(const Line& line, std::string_view word) { detach(post(line.process, l
 
 // A knock is "PORT CALL PROCESS CARD".
 void hear_knock(std::string_view knock) {
-  const std::vector<std::string> fields = tessera::split(knock, ' ');
+  const std::vector<std::string> fields = split(knock, ' ');
   const ProcessName caller{std::stoull(fields.at(2))};
   meet(caller, fields.at(3));
   const Line line = line_for_call(caller, fields[1], false);

@@ -100,7 +100,7 @@ Ref<Communicator> create_subgrid(Communicator& comm, const std::vector<bool>& ke
     extents.push_back(grid.extents[dimension]);
     periods.push_back(grid.periods[dimension]);
   }
-  Ref<Communicator> made = split(comm, grid.rank_at(corner), comm.rank());
+  Ref<Communicator> made = split_by_color(comm, grid.rank_at(corner), comm.rank());
   made->topology = make_ref<Grid>(std::move(extents), std::move(periods), made->rank());
   return made;
 }

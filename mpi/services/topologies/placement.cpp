@@ -16,7 +16,7 @@ std::optional<int> place_among(Communicator& comm, std::int64_t nodes) {
 }
 
 Ref<Communicator> first_ranks(Communicator& comm, std::int64_t nodes) {
-  return split(comm, place_among(comm, nodes) ? std::optional(0) : std::nullopt, comm.rank());
+  return split_by_color(comm, place_among(comm, nodes) ? std::optional(0) : std::nullopt, comm.rank());
 }
 
 TopologyKind topology_kind(const Communicator& comm) {
