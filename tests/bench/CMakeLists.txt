@@ -1,0 +1,2 @@
+tessera_pytest(bench ${CMAKE_CURRENT_SOURCE_DIR})
+set_property(TEST bench APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench)
