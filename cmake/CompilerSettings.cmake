@@ -22,6 +22,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 
+# Skylake and its kin decode a jump anew each time if it crosses a 32-byte boundary. That costs a small call a tenth.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries TESSERA_CAN_ALIGN_BRANCHES)
+if(TESSERA_CAN_ALIGN_BRANCHES)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbranches-within-32B-boundaries>)
+endif()
+
 if(CMAKE_COMPILE_WARNING_AS_ERROR AND is_release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12's optimiser sees these faults in correct uses of std::string, wherever inlining happens to lead it.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-error=array-bounds;-Wno-error=restrict>")
