@@ -171,7 +171,9 @@ void reduce_in_slices(Board& board, const Reducer& reducer, int root) {
 void reduce_for(Board& board, const Reduction& reduction, int root) {
   const Reducer reducer(board, reduction);
   const bool is_little = reducer.total() * (board.size() - 1) <= kMostReadAlone;
-  if (is_little || (board.size() == 2 && root != kEveryRank)) return reduce_whole(board, reducer, root);
+  // Between two ranks, slices move no fewer bytes. They only halve the work, which counts if it is the user's.
+  const bool is_simple_pair = board.size() == 2 && (root != kEveryRank || reduction.operation->is_predefined());
+  if (is_little || is_simple_pair) return reduce_whole(board, reducer, root);
   reduce_in_slices(board, reducer, root);
 }
 
