@@ -61,13 +61,17 @@ struct Buffer {
 
   // As pack, into memory that another core is about to read.
   void hand_over(std::size_t offset, std::byte* packed, std::size_t count, Holder holder) const {
-    if (count < kSmallestBulk) return pack(offset, packed, count);
+    if (count < kSmallestHandedOver) return pack(offset, packed, count);
     hand_over_bulk(offset, packed, count, holder);
   }
 
- private:
-  static constexpr std::size_t kSmallestBulk = 192;
+  // As unpack, from memory that another core has filled for this one alone.
+  void take_over(std::size_t offset, const std::byte* packed, std::size_t count) const {
+    if (count < kSmallestTakenOver || !is_contiguous()) return unpack(offset, packed, count);
+    take_over_bytes(base + offset, packed, count);
+  }
 
+ private:
   void hand_over_bulk(std::size_t offset, std::byte* packed, std::size_t count, Holder holder) const;
 };
 

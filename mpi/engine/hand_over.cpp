@@ -10,8 +10,14 @@
 #include <chrono>
 #include <cstdint>
 
+#include "mpi/engine/vector_copy.hpp"
+
 namespace tessera::mpi {
 namespace {
+
+// A Skylake server's string move keeps few lines on their way between cores, and its reads leave the writer a copy,
+// which must be revoked before the reader can fill the same memory.
+bool claims_ahead() { return __builtin_cpu_is("skylake-avx512") && __builtin_cpu_supports("avx2"); }
 
 // An ordinary store first fetches its cache line from the core that has it. A string move that covers the whole line
 // does not, and is three times as fast between cores that share no cache.
@@ -53,6 +59,7 @@ struct Way {
   float ns_per_byte = 0;  // until it has been timed
 };
 
+constexpr std::size_t kSmallestStreamed = 4 << 10;
 constexpr unsigned kFillsPerTiming = 64;
 // For what streaming costs the reader.
 constexpr float kHandicap = 2.5F;
@@ -64,6 +71,7 @@ unsigned fills = 0;
 }  // namespace
 
 void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Holder holder) {
+  if (holder == Holder::any_core && claims_ahead()) return copy_in_vectors<Claim::target>(to, from, bytes);
   if (holder == Holder::this_core || bytes < kSmallestStreamed) return overwrite(to, from, bytes);
   if (++fills % kFillsPerTiming == 0)
     return (fills / kFillsPerTiming % 2 == 0 ? overwriting : streaming).time(to, from, bytes);
@@ -71,11 +79,20 @@ void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Ho
   (is_streaming_faster ? streaming : overwriting).fill(to, from, bytes);
 }
 
+void take_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
+  if (claims_ahead()) return copy_in_vectors<Claim::source>(to, from, bytes);
+  std::memcpy(to, from, bytes);
+}
+
 }  // namespace tessera::mpi
 
 #else
 
 void tessera::mpi::hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Holder /*holder*/) {
+  std::memcpy(to, from, bytes);
+}
+
+void tessera::mpi::take_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
   std::memcpy(to, from, bytes);
 }
 

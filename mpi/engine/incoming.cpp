@@ -81,7 +81,7 @@ const Buffer& Incoming::begin(Peer& sender, const HeadFrame& head, bool in_one_p
 }
 
 void Incoming::append(Peer& sender, const std::byte* packed, std::size_t bytes) {
-  if (bytes > 0) target_.unpack(arrived_, packed, bytes);
+  if (bytes > 0) target_.take_over(arrived_, packed, bytes);
   arrived_ += bytes;
   if (arrived_ == target_.bytes) end(sender);
 }

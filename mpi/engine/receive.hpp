@@ -50,7 +50,7 @@ class Receive final : public Request, public PostedEntry {
       observer::matched(envelope, target_, bytes);
   }
   void fill_from(const std::byte* payload) {
-    target_.unpack(0, payload, wanted_bytes());
+    target_.take_over(0, payload, wanted_bytes());
     finish();
   }
   void take(Message& message);

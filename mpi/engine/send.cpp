@@ -42,13 +42,13 @@ bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {
   return route.calls->favours_read(route.link, data.base, data.bytes, mode == SendMode::awaited ? 1 : 0) != 0;
 }
 
-// Of the frame that has just been reserved for so much data.
-Holder holder_of_frame(Peer& peer, std::size_t bytes) {
-  if (bytes < kSmallestStreamed) return Holder::this_core;
+// Into the frame that has just been reserved.
+void fill_frame(Peer& peer, const Buffer& data, std::size_t offset, std::byte* payload, std::size_t bytes) {
   const Route& route = peer.route();
-  const bool is_elsewhere =
-      route.calls->is_held_elsewhere != nullptr && route.calls->is_held_elsewhere(route.link) != 0;
-  return is_elsewhere ? Holder::any_core : Holder::this_core;
+  if (bytes < kSmallestHandedOver || route.calls->is_held_elsewhere == nullptr)
+    return data.pack(offset, payload, bytes);
+  const bool is_elsewhere = route.calls->is_held_elsewhere(route.link) != 0;
+  data.hand_over(offset, payload, bytes, is_elsewhere ? Holder::any_core : Holder::this_core);
 }
 
 [[gnu::always_inline]] inline bool write_eager(Peer& peer, const Envelope& envelope, const Buffer& data) {
@@ -56,7 +56,7 @@ Holder holder_of_frame(Peer& peer, std::size_t bytes) {
   std::byte* frame = peer.reserve(size);
   if (frame == nullptr) return false;
   // The receiver watches the frame's first cache line, and would take it back between two stores that lay far apart.
-  data.hand_over(0, frame + sizeof(EagerFrame), data.bytes, holder_of_frame(peer, data.bytes));
+  fill_frame(peer, data, 0, frame + sizeof(EagerFrame), data.bytes);
   new (frame) EagerFrame{FrameKind::eager, envelope};
   peer.commit(size);
   return true;
@@ -198,7 +198,7 @@ void Send::write_with_data(const Frame& start, std::size_t most) {
   const std::size_t count = std::min({most, data_.bytes - written_, peer_.frame_limit() - sizeof start});
   std::byte* frame = peer_.reserve(sizeof start + count);
   if (frame == nullptr) return;
-  if (count > 0) data_.hand_over(written_, frame + sizeof start, count, holder_of_frame(peer_, count));
+  if (count > 0) fill_frame(peer_, data_, written_, frame + sizeof start, count);
   new (frame) Frame(start);
   peer_.commit(sizeof start + count);
   written_ += count;

@@ -18,12 +18,15 @@ struct Portion {
   }
 
   void pack(const Buffer& block, std::byte* lane) const { block.hand_over(offset, lane, bytes_of(block), holder); }
-  void unpack(const std::byte* lane, const Buffer& block) const { block.unpack(offset, lane, bytes_of(block)); }
+  void unpack(const std::byte* lane, const Buffer& block) const {
+    is_swapped ? block.take_over(offset, lane, bytes_of(block)) : block.unpack(offset, lane, bytes_of(block));
+  }
 
   Board::Step step;
   std::size_t offset;
   std::size_t bytes;
   std::size_t lanes;
+  bool is_swapped = false;            // its reader will be the next to fill its slot
   Holder holder = Holder::this_core;  // of the post that it is being written to
 };
 
@@ -46,7 +49,8 @@ class Stream {
   std::size_t steps() const { return steps_; }
   Portion portion(std::size_t index) const {
     const std::size_t offset = std::min(index * portion_, total_);
-    return {first_ + index, offset, std::min(portion_, total_ - offset), lanes_};
+    return {first_ + index, offset, std::min(portion_, total_ - offset), lanes_,
+            flow_ == Flow::all_to_all && board_.size() == 2};
   }
 
   template <class Write>

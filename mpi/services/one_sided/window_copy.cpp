@@ -1,7 +1,8 @@
 #include "mpi/services/one_sided/window_copy.hpp"
 
-#include <cstdint>
 #include <cstring>
+
+#include "mpi/engine/vector_copy.hpp"
 
 namespace tessera::mpi::rma {
 
@@ -19,27 +20,12 @@ bool are_vectors_faster(std::size_t bytes) {
   return __builtin_cpu_is("amdfam19h") || (__builtin_cpu_is("skylake-avx512") && bytes >= kFirstLevelCache);
 }
 
-[[gnu::target("avx2")]] void copy_in_vectors(std::byte* to, const std::byte* from, std::size_t bytes) {
-  using Vector [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
-  const auto move = [&](std::size_t at) {
-    *reinterpret_cast<Vector*>(to + at) = *reinterpret_cast<const Vector*>(from + at);
-    asm volatile("");  // Or the compiler turns the loop back into a memcpy.
-  };
-  move(0);
-#pragma GCC unroll 4
-  for (std::size_t at = -reinterpret_cast<std::uintptr_t>(to) % sizeof(Vector); at + sizeof(Vector) < bytes;
-       at += sizeof(Vector)) {
-    move(at);
-  }
-  move(bytes - sizeof(Vector));
-}
-
 }  // namespace
 #endif
 
 void copy_long(std::byte* to, const std::byte* from, std::size_t bytes) {
 #ifdef __x86_64__
-  if (are_vectors_faster(bytes)) return copy_in_vectors(to, from, bytes);
+  if (are_vectors_faster(bytes)) return copy_in_vectors<Claim::nothing>(to, from, bytes);
 #endif
   std::memcpy(to, from, bytes);
 }

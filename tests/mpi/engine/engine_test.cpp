@@ -12,6 +12,7 @@
 #include "mpi/engine/hand_over.hpp"
 #include "mpi/engine/job_facts.hpp"
 #include "mpi/engine/matching.hpp"
+#include "mpi/engine/vector_copy.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -81,22 +82,42 @@ TEST(Matching, ReceiveFindsOldestMessageThatItAccepts) {
   }
 }
 
-// Each way of filling is timed now and then, so this many fills use both, whichever is the faster here.
-TEST(HandOver, FillsExactlyItsRangeAtAnyAlignment) {
+template <class Copy>
+void expect_exact_range_at_any_alignment(const Copy& copy) {
+  constexpr std::size_t kSizes = 12 << 10;
   std::mt19937 random(1);
-  std::vector<std::byte> from(4 * kSmallestStreamed);
+  std::vector<std::byte> from(kSizes + 128);
   std::ranges::generate(from, [&] { return static_cast<std::byte>(random() | 1); });
-  for (int fill = 0; fill < 5000; ++fill) {
-    const std::size_t bytes = random() % (3 * kSmallestStreamed);
+  for (std::size_t fill = 0; fill < 3000; ++fill) {
+    const std::size_t bytes = fill < 300 ? fill : random() % kSizes;
     const std::byte* const source = &from[random() % 128];
     const std::size_t offset = random() % 128;
     std::vector<std::byte> expected(from.size());
     std::vector<std::byte> filled(from.size());
     std::copy_n(source, bytes, &expected[offset]);
-    hand_over_bytes(&filled[offset], source, bytes, Holder::any_core);
+    copy(&filled[offset], source, bytes);
     ASSERT_EQ(std::memcmp(filled.data(), expected.data(), filled.size()), 0) << bytes << " bytes at " << offset;
   }
 }
+
+// Where ways of filling are timed, so many fills use each, whichever is the faster.
+TEST(HandOver, FillsExactlyItsRangeAtAnyAlignment) {
+  for (const Holder holder : {Holder::this_core, Holder::any_core}) {
+    expect_exact_range_at_any_alignment([holder](auto... range) { hand_over_bytes(range..., holder); });
+  }
+  expect_exact_range_at_any_alignment(take_over_bytes);
+}
+
+#ifdef __x86_64__
+// Only some processors would choose it.
+TEST(VectorCopy, FillsExactlyItsRangeAtAnyAlignment) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "it needs AVX2";
+  for (const auto copy :
+       {copy_in_vectors<Claim::nothing>, copy_in_vectors<Claim::source>, copy_in_vectors<Claim::target>}) {
+    expect_exact_range_at_any_alignment(copy);
+  }
+}
+#endif
 
 constexpr std::size_t kLargeMessage = 4 << 20;
 

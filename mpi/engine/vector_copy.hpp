@@ -1,0 +1,49 @@
+// A copy loop for the processors and sizes at which it beats the string move that memcpy would use.
+#pragma once
+
+#ifdef __x86_64__
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+
+#include "mpi/engine/spinning.hpp"
+
+namespace tessera::mpi {
+
+// Whose cache lines to take over from another core, ahead of the copy.
+enum class Claim { nothing, source, target };
+
+// Needs AVX2.
+template <Claim kClaim>
+[[gnu::target("avx2")]] void copy_in_vectors(std::byte* to, const std::byte* from, std::size_t bytes) {
+  using Vector [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
+  constexpr std::size_t kLine = 2 * sizeof(Vector);
+  constexpr std::size_t kAhead = 16 * kLine;
+  if (bytes < kLine) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  const auto claim = [&](std::size_t at) {
+    if (kClaim != Claim::nothing && at < bytes) prepare_store((kClaim == Claim::source ? from : to) + at);
+  };
+  const auto move_line = [&](std::size_t at) {
+    for (const std::size_t half : {at, at + sizeof(Vector)}) {
+      *reinterpret_cast<Vector*>(to + half) = *reinterpret_cast<const Vector*>(from + half);
+    }
+    asm volatile("");  // Or the compiler turns the loop back into a memcpy.
+  };
+  for (std::size_t at = 0; at < kAhead; at += kLine) claim(at);
+  move_line(0);
+#pragma GCC unroll 2
+  for (std::size_t at = -reinterpret_cast<std::uintptr_t>(to) % kLine; at + kLine < bytes; at += kLine) {
+    claim(at + kAhead);
+    move_line(at);
+  }
+  move_line(bytes - kLine);
+}
+
+}  // namespace tessera::mpi
+
+#endif
