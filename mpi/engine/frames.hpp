@@ -2,6 +2,7 @@
 //
 //   small message:   eager -->
 //   medium message:  eager_head, body -->
+//               or:  lent_head, body -->  <-- taken   as soon as it has arrived, whether received or not
 //   large message:   offer -->  the receiver reads the sender's memory  <-- taken
 //               or:  offer -->  <-- ask   data_head, body -->  and, if the body was only lent,  <-- taken
 //               or:  eager_head, body -->  <-- taken   as often as the last ask allowed such a push
@@ -22,6 +23,7 @@ namespace tessera::mpi {
 enum class FrameKind : std::uint32_t {
   eager,
   eager_head,
+  lent_head,
   offer,
   awaited_offer,  // its sender would answer an ask at once
   open_offer,     // its sender may yet promise that
@@ -41,7 +43,7 @@ struct EagerFrame {
   Envelope envelope;
 };
 
-// An eager_head, an offer of any kind or a data_head.
+// A head or an offer, of any kind.
 struct HeadFrame {
   FrameKind kind;
   Envelope envelope;

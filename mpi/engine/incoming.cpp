@@ -74,7 +74,7 @@ const Buffer& Incoming::begin(Peer& sender, const HeadFrame& head, bool in_one_p
       (!in_one_piece || receive_->target().is_contiguous())) {
     target_ = {receive_->target().base, head.bytes, receive_->target().layout};
   } else {
-    message_ = Message::eager(sender, head.envelope, head.bytes, head.send);
+    message_ = Message::eager(sender, head.envelope, head.bytes, head.kind == FrameKind::eager_head ? head.send : 0);
     target_ = Buffer::contiguous(message_->payload(), head.bytes);
   }
   return target_;
@@ -89,13 +89,14 @@ void Incoming::append(Peer& sender, const std::byte* packed, std::size_t bytes) 
 // A message joins the queue only when it is whole. No later one of its sender can have overtaken it, but a receive
 // may have been posted in the meantime.
 void Incoming::end(Peer& sender) {
+  if (head_.kind != FrameKind::eager_head && head_.send != 0) {
+    sender.tell({.kind = FrameKind::taken, .send = std::exchange(head_.send, 0)});
+  }
   if (Ref<Message> message = std::move(message_)) {
     if (receive_ == nullptr) receive_ = match(head_.envelope, head_.bytes);
     return receive_ != nullptr ? receive_->take(*message) : keep_for_later(std::move(message));
   }
-  if (head_.kind == FrameKind::eager_head) sender.acknowledge(head_.bytes, head_.send);
-  if (head_.kind == FrameKind::data_head && head_.send != 0)
-    sender.tell({.kind = FrameKind::taken, .send = head_.send});
+  if (head_.kind != FrameKind::data_head) sender.acknowledge(head_.bytes, head_.send);
   receive_->finish_body(sender);
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "mpi/engine/eager_loans.hpp"
 #include "mpi/engine/fetch_choice.hpp"
 #include "mpi/engine/frames.hpp"
 #include "mpi/engine/incoming.hpp"
@@ -94,6 +95,7 @@ class Peer {
   FetchChoice::Clock::time_point last_fetch_end;
   BySize<std::size_t> untimed_bytes;
   BySize<std::uint16_t> allowed_pushes;
+  EagerLoans eager_loans;
   std::string card;         // empty until it is needed or learnt
   std::string loss;         // the reason, once it is lost
   int readable_offers = 0;  // ours, that it has not answered

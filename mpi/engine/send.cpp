@@ -42,6 +42,13 @@ bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {
   return route.calls->favours_read(route.link, data.base, data.bytes, mode == SendMode::awaited ? 1 : 0) != 0;
 }
 
+bool is_better_lent(Peer& peer, std::size_t bytes, bool waits_anyway) {
+  const Route& route = peer.route();
+  if (route.calls->lend == nullptr || route.calls->favours_loan(route.link, bytes) == 0) return false;
+  // A rank that shares its core may not be running, and another job may end without an answer.
+  return waits_anyway || (!job().is_crowded && job_id_of(peer.name()) == job().id && peer.eager_loans.take_turn());
+}
+
 // Into the frame that has just been reserved.
 void fill_frame(Peer& peer, const Buffer& data, std::size_t offset, std::byte* payload, std::size_t bytes) {
   const Route& route = peer.route();
@@ -178,14 +185,16 @@ void Send::write_offer() {
 void Send::write_head(FrameKind kind) {
   const Route& route = peer_.route();
   const bool is_one_piece = route.calls->send != nullptr && data_.is_contiguous() && data_.bytes > 0 && !must_fragment_;
-  // Only a send that has had to wait for its receiver anyway.
-  const bool is_lent = is_one_piece && kind == FrameKind::data_head && route.calls->lend != nullptr &&
-                       route.calls->favours_loan(route.link, data_.bytes) != 0;
+  const bool waits_anyway = kind == FrameKind::data_head || awaits_answer_;
+  const bool is_lent = is_one_piece && is_better_lent(peer_, data_.bytes, waits_anyway);
+  if (is_lent && !waits_anyway) kind = FrameKind::lent_head;
   const HeadFrame head{kind, envelope_, data_.bytes, awaits_answer_ || is_lent ? token_of(this) : 0, receive_token_};
   if (is_one_piece) {
     if (!peer_.write_with_body(head, data_.base, is_lent)) return;
     stage_ = Stage::written;
     awaits_answer_ |= is_lent;
+    is_eager_loan_ = kind == FrameKind::lent_head;
+    if (is_eager_loan_) peer_.eager_loans.note_lent(EagerLoans::Clock::now());
   } else {
     if (data_.bytes > 0) fragment_bytes_ = fragment_bytes(peer_, data_.bytes, mode_);
     // Where frames are cheap, the receiver matches a bare head while the first fragment is being filled.
@@ -208,6 +217,7 @@ void Send::write_with_data(const Frame& start, std::size_t most) {
 void Send::hear(const ControlFrame& answer) {
   awaits_answer_ = false;
   end_offer();
+  if (is_eager_loan_) peer_.eager_loans.note_taken(EagerLoans::Clock::now());
   if (answer.kind != FrameKind::ask) {
     status.cancelled = answer.kind == FrameKind::withdrawn;
     if (!is_linked()) complete();

@@ -50,6 +50,7 @@ class Send final : public Request, private Outgoing {
   void end_offer();
   bool close_offer();
   void write_offer();
+  bool choose_loan(FrameKind kind);
   void write_head(FrameKind kind);
   template <class Frame>
   void write_with_data(const Frame& start, std::size_t most);
@@ -63,6 +64,7 @@ class Send final : public Request, private Outgoing {
   bool must_fragment_ = false;
   bool is_readable_ = false;
   bool is_open_ = false;
+  bool is_eager_loan_ = false;
   Buffer data_;
   Ref<const Layout> layout_;
   std::size_t fragment_bytes_ = 0;

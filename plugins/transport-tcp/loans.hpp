@@ -12,9 +12,9 @@ namespace tessera::tcp {
 class Loans {
  public:
   bool are_worth_it(Handle socket, std::size_t bytes) {
-    if (is_taken_) return false;
+    if (is_taken_ || bytes < kSmallest) return false;
     const auto wait = round_trip(socket);
-    if (!wait || bytes / kBytesPerMicrosecondOfWait < static_cast<std::size_t>(wait->count())) return false;
+    if (!wait || *wait > kWaitWithoutWire + std::chrono::microseconds(bytes / kBytesPerMicrosecondOfWait)) return false;
     if (!lender_) lender_ = PageLender::open();
     return lender_ != nullptr;
   }
@@ -29,8 +29,11 @@ class Loans {
   }
 
  private:
+  // Below this, a loan's system calls and its answer take longer than the copy.
+  static constexpr std::size_t kSmallest = 192 << 10;
   // Copying so much takes about 10 µs. Where the wire and not the copy sets the pace, the wait then adds a few percent.
   static constexpr std::size_t kBytesPerMicrosecondOfWait = 64 << 10;
+  static constexpr std::chrono::microseconds kWaitWithoutWire{10};
 
   std::unique_ptr<PageLender> lender_;
   bool is_taken_ = false;

@@ -33,7 +33,7 @@ target_link_libraries(mpi-engine-test PRIVATE mpi-engine GTest::gtest_main)
 add_test(NAME mpi.engine COMMAND mpi-engine-test)
 
 tessera_mpi_test(point-to-point SOURCES point_to_point_test.cpp RANKS 1 2 5)
-tessera_mpi_test(repeated-messages SOURCES repeated_messages_test.cpp RANKS 2 TRANSPORTS shm)
+tessera_mpi_test(repeated-messages SOURCES repeated_messages_test.cpp RANKS)
 tessera_mpi_test(threads SOURCES threads_test.cpp RANKS 2 3 THREADS)
 
 # tessera_mpi_job(NAME PROGRAM FILTER FLAG...) runs some of a program's tests once more, with other flags for mpiexec.
@@ -46,7 +46,8 @@ tessera_mpi_job(point-to-point.no-direct-copy point-to-point * -n 2 --mca shm.di
 tessera_mpi_job(point-to-point.little-credit point-to-point *Random*:*EverySize* -n 3 --mca eager.budget 4KiB)
 tessera_mpi_job(point-to-point.always-asleep point-to-point * -n 2 --mca wait.spin 0 --mca wait.yield 0)
 tessera_mpi_job(point-to-point.many-rings point-to-point *Random* -n 24)
-tessera_mpi_job(repeated-messages.tcp.2 repeated-messages RepeatedMessages.* -n 2 --mca transport tcp)
+tessera_mpi_job(repeated-messages.shm.2 repeated-messages -*OverTcp.* -n 2 --mca transport shm)
+tessera_mpi_job(repeated-messages.tcp.2 repeated-messages RepeatedMessages.*:*OverTcp.* -n 2 --mca transport tcp)
 
 if(NOT WIN32)
   tessera_mpi_test(resources SOURCES resources_test_posix.cpp RANKS)

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -179,6 +180,39 @@ TEST(RepeatedMessagesOnANode, BlockingSendsAlwaysWaitForTheirReceives) {
     }
     MPI_Wait(&received, MPI_STATUS_IGNORE);
     EXPECT_TRUE(message.holds(round)) << round;
+  }
+}
+
+// Over TCP, a message of this size goes out unasked, and its buffer may be only lent.
+constexpr int kLentEagerSize = 400'001;
+
+TEST(RepeatedMessages, BufferMayBeOverwrittenWhileTheReceiverIsAway) {
+  Message message(kLentEagerSize);
+  for (int round = 0; round < kRounds; ++round) {
+    if (world_rank() == 0) {
+      message.fill(round);
+      MPI_Send(message.data(), kLentEagerSize, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+      std::memset(message.data(), 0, kLentEagerSize);
+      MPI_Barrier(MPI_COMM_WORLD);
+      continue;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(round % 2 * 5));
+    MPI_Recv(message.data(), kLentEagerSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(message.holds(round)) << round;
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
+TEST(RepeatedMessagesOverTcp, EagerSendsThatCrossNeedNoReceiveEvenIfLent) {
+  Message out(kLentEagerSize);
+  Message in(kLentEagerSize);
+  for (int round = 0; round < kRounds; ++round) {
+    out.fill(round + world_rank());
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Send(out.data(), kLentEagerSize, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Recv(in.data(), kLentEagerSize, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(in.holds(round + other_rank())) << round;
   }
 }
 

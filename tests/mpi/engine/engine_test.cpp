@@ -8,6 +8,7 @@
 #include <random>
 #include <vector>
 
+#include "mpi/engine/eager_loans.hpp"
 #include "mpi/engine/fetch_choice.hpp"
 #include "mpi/engine/hand_over.hpp"
 #include "mpi/engine/job_facts.hpp"
@@ -118,6 +119,31 @@ TEST(VectorCopy, FillsExactlyItsRangeAtAnyAlignment) {
   }
 }
 #endif
+
+int loans_among(int sends, EagerLoans& loans, std::chrono::microseconds answer_time) {
+  int lent = 0;
+  for (const EagerLoans::Clock::time_point start; sends > 0; --sends) {
+    if (!loans.take_turn()) continue;
+    ++lent;
+    loans.note_lent(start);
+    loans.note_taken(start + answer_time);
+  }
+  return lent;
+}
+
+TEST(EagerLoans, AreRareWhileTheReceiverIsAwayAndResumeWhenItIsBack) {
+  EagerLoans loans;
+  EXPECT_EQ(loans_among(1000, loans, std::chrono::milliseconds(20)), 10);
+  EXPECT_EQ(loans_among(1000, loans, std::chrono::microseconds(100)), 1000);
+}
+
+TEST(EagerLoans, GoOutOneAtATime) {
+  EagerLoans loans;
+  loans.note_lent({});
+  EXPECT_FALSE(loans.take_turn());
+  loans.note_taken({});
+  EXPECT_TRUE(loans.take_turn());
+}
 
 constexpr std::size_t kLargeMessage = 4 << 20;
 
