@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "mpi/engine/vector_copy.hpp"
+
 namespace tessera::mpi {
 namespace {
 
@@ -22,6 +24,12 @@ void Buffer::hand_over_bulk(std::size_t offset, std::byte* packed, std::size_t c
 
 void copy(const Buffer& from, const Buffer& to) {
   const std::size_t bytes = std::min(from.bytes, to.bytes);
+#ifdef __x86_64__
+  constexpr std::size_t kPastOwnCaches = 2 << 20;
+  if (bytes >= kPastOwnCaches && from.is_contiguous() && to.is_contiguous() && is_skylake_server()) {
+    return copy_in_vectors<Claim::target>(to.base, from.base, bytes);
+  }
+#endif
   if (from.is_contiguous()) return to.unpack(0, from.base, bytes);
   if (to.is_contiguous()) return from.pack(0, to.base, bytes);
 

@@ -15,10 +15,6 @@
 namespace tessera::mpi {
 namespace {
 
-// A Skylake server's string move keeps few lines on their way between cores, and its reads leave the writer a copy,
-// which must be revoked before the reader can fill the same memory.
-bool claims_ahead() { return __builtin_cpu_is("skylake-avx512") && __builtin_cpu_supports("avx2"); }
-
 // An ordinary store first fetches its cache line from the core that has it. A string move that covers the whole line
 // does not, and is three times as fast between cores that share no cache.
 void overwrite(std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -71,7 +67,7 @@ unsigned fills = 0;
 }  // namespace
 
 void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Holder holder) {
-  if (holder == Holder::any_core && claims_ahead()) return copy_in_vectors<Claim::target>(to, from, bytes);
+  if (holder == Holder::any_core && is_skylake_server()) return copy_in_vectors<Claim::target>(to, from, bytes);
   if (holder == Holder::this_core || bytes < kSmallestStreamed) return overwrite(to, from, bytes);
   if (++fills % kFillsPerTiming == 0)
     return (fills / kFillsPerTiming % 2 == 0 ? overwriting : streaming).time(to, from, bytes);
@@ -79,8 +75,9 @@ void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Ho
   (is_streaming_faster ? streaming : overwriting).fill(to, from, bytes);
 }
 
+// On a Skylake server a plain read leaves the writer a copy, which must be revoked before the memory is filled again.
 void take_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
-  if (claims_ahead()) return copy_in_vectors<Claim::source>(to, from, bytes);
+  if (is_skylake_server()) return copy_in_vectors<Claim::source>(to, from, bytes);
   std::memcpy(to, from, bytes);
 }
 

@@ -12,7 +12,10 @@
 
 namespace tessera::mpi {
 
-// Whose cache lines to take over from another core, ahead of the copy.
+// Its string move keeps few cache lines on their way at once.
+inline bool is_skylake_server() { return __builtin_cpu_is("skylake-avx512") && __builtin_cpu_supports("avx2"); }
+
+// Whose cache lines to fetch for writing, ahead of the copy.
 enum class Claim { nothing, source, target };
 
 // Needs AVX2.

@@ -17,7 +17,7 @@ constexpr std::size_t kLargestCached = 512 << 10;
 // the string move is the faster, by a third. On a Skylake server it is the slower only beyond the first-level cache.
 bool are_vectors_faster(std::size_t bytes) {
   if (bytes > kLargestCached || !__builtin_cpu_supports("avx2")) return false;
-  return __builtin_cpu_is("amdfam19h") || (__builtin_cpu_is("skylake-avx512") && bytes >= kFirstLevelCache);
+  return __builtin_cpu_is("amdfam19h") || (is_skylake_server() && bytes >= kFirstLevelCache);
 }
 
 }  // namespace
