@@ -1,7 +1,9 @@
 // Other processes, as the layers above the engine see them.
 #pragma once
 
+#include <tessera/transport.h>
 #include <cstddef>
+
 #include <cstdint>
 #include <string>
 
@@ -10,7 +12,7 @@ namespace tessera::mpi {
 // (job, rank) in one word. Unique among all processes that may ever meet, and the same in all of them.
 enum class ProcessName : std::uint64_t {};
 
-inline constexpr int kRankBits = 24;
+inline constexpr int kRankBits = TESSERA_RANK_BITS;
 
 inline ProcessName process_name(std::uint64_t job_id, int rank) {
   return ProcessName{job_id << kRankBits | static_cast<std::uint64_t>(rank)};

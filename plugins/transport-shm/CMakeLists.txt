@@ -6,6 +6,7 @@ tessera_builtin_plugin(transport-shm
   receiver.cpp
   regions.cpp
   shared_copy.cpp
+  strangers.cpp
   transport.cpp
   waking_posix.cpp
   waking_windows.cpp

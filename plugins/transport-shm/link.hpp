@@ -38,6 +38,7 @@ class Link {
   Link(Sender& sender, const MemoryFile& file, tessera_process name);
 
   tessera_process name() const { return inbox_.owner.name; }
+  bool has_peer_closed() const { return inbox_.is_closed.load() != 0; }
   std::size_t largest_frame() const { return ring_.largest_record(); }
   std::size_t eager_bytes() const { return std::min<std::size_t>(sender_.eager_bytes, inbox_.ring_bytes / 2); }
 

@@ -67,6 +67,8 @@ bool MemoryFile::can_open(std::string_view locator) {
   return stat(path_of(locator).c_str(), &facts) == 0;
 }
 
+bool MemoryFile::is_gone(std::string_view locator) { return !can_open(locator) && errno == ENOENT; }
+
 // In a container, /proc may count processes otherwise than getpid does.
 std::string MemoryFile::locator() const {
   std::array<char, 32> process{};

@@ -59,6 +59,9 @@ MemoryFile::~MemoryFile() { CloseHandle(as_handle(handle_)); }
 
 bool MemoryFile::can_open(std::string_view locator) { return static_cast<bool>(take_handle(locator)); }
 
+// The handle to its process stays open, and keeps the rights that it had.
+bool MemoryFile::is_gone(std::string_view locator) { return !can_open(locator); }
+
 std::string MemoryFile::locator() const { return std::to_string(own_process_id()) + '/' + std::to_string(handle_); }
 
 Mapping::Mapping(const MemoryFile& file, std::size_t offset, std::size_t bytes)

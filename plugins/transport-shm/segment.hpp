@@ -51,6 +51,7 @@ struct Inbox {
   Identity owner;
   std::uint32_t ring_bytes;
   std::uint32_t ring_capacity;
+  std::atomic<std::uint32_t> is_closed;  // in good order, and before its file is
 
   // Whoever finds this set clears it and rings the owner's bell.
   alignas(kApart) std::atomic<std::uint32_t> is_asleep;

@@ -24,6 +24,8 @@ class MemoryFile {
   MemoryFile& operator=(const MemoryFile&) = delete;
 
   static bool can_open(std::string_view locator);
+  // Not merely out of reach, as after its process has changed its user.
+  static bool is_gone(std::string_view locator);
   std::string locator() const;
 
  private:

@@ -7,6 +7,7 @@
 #include "link.hpp"
 #include "receiver.hpp"
 #include "regions.hpp"
+#include "strangers.hpp"
 
 namespace tessera::shm {
 namespace {
@@ -39,6 +40,10 @@ class Transport {
     if (sender_.copies_directly) permit_copies_by_other_ranks();
   }
 
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  ~Transport() { receiver_.inbox().is_closed.store(1); }
+
   const std::string& address() const { return address_; }
 
   bool reaches(std::string_view address) const {
@@ -47,6 +52,8 @@ class Transport {
 
   Link& connect(tessera_process name, std::string_view address, tessera_link_limits& limits) {
     Link& link = links_.emplace_back(sender_, MemoryFile(locator_in(address)), name);
+    if (name >> TESSERA_RANK_BITS != sender_.identity.name >> TESSERA_RANK_BITS)
+      strangers_.add(link, locator_in(address));
     limits.frame =
         std::clamp<std::size_t>(fragment_bytes_ + TESSERA_FRAME_PREFIX, TESSERA_FRAME_MIN, link.largest_frame());
     limits.eager = link.eager_bytes();
@@ -55,12 +62,14 @@ class Transport {
   }
 
   bool poll() {
+    if (strangers_.is_due() && strangers_.report_deaths(events_)) [[unlikely]]
+      return true;
     const bool found = receiver_.poll();
     return (!sender_.full_links.empty() && reopen_links()) || found;
   }
 
   bool arm(tessera_wait& wait) {
-    wait = {sender_.bell.handle(), -1};
+    wait = {sender_.bell.handle(), strangers_.longest_sleep_ms()};
     sender_.is_armed = true;
     receiver_.inbox().is_asleep.store(1);
     for (Link* link : sender_.full_links) link->ask_for_wake_up();
@@ -74,6 +83,7 @@ class Transport {
     sender_.is_armed = false;
     receiver_.inbox().is_asleep.store(0, std::memory_order_relaxed);
     sender_.bell.silence();
+    strangers_.note_waking();
   }
 
   plugin::Region share(std::size_t size) {
@@ -120,6 +130,7 @@ class Transport {
   std::size_t fragment_bytes_;
   std::deque<Link> links_;
   Regions regions_;
+  Strangers strangers_;
 };
 
 }  // namespace

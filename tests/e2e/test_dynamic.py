@@ -1,6 +1,7 @@
 """Separately started jobs that meet, and processes that spawn without an mpiexec."""
 
 import socket
+import subprocess
 
 import pytest
 from jobs import MPIEXEC, PREFIX, Running, await_gone, lines, run
@@ -38,6 +39,20 @@ def test_job_that_waits_for_another_is_not_deadlocked(env):
         port = server.read_until("\n")
         assert lines(run(PEER, "call-and-dawdle", port, env=env)) == ["servers 2"]
         assert lines(server.finish()) == ["clients 1"]
+
+
+def test_job_ends_when_a_connected_one_is_killed(env):
+    with Running(MPIEXEC, "-n", 2, PEER, "serve", 1, env=env) as server:
+        with Running(PEER, "call-and-wait", server.read_until("\n"), env=env) as client:
+            client.read_until("connected")
+        assert_fails(server.finish(), "cannot reach rank 0 of another job")
+
+
+def test_job_outlives_a_connected_one_that_finalizes(env):
+    with Running(PEER, "serve", 1, env=env) as server:
+        assert lines(run(PEER, "call-and-leave", server.read_until("\n"), env=env)) == []
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.process.wait(timeout=3)
 
 
 def test_two_processes_join_over_a_socket(env):

@@ -31,8 +31,10 @@ typedef struct tessera_endpoint tessera_endpoint; /* an open transport */
 typedef struct tessera_link tessera_link;
 typedef struct tessera_peer tessera_peer; /* the host's record of another process */
 
-/* A process's name, unique among all that may ever meet. */
+/* A process's name, unique among all that may ever meet. Those of one job differ only in their lowest TESSERA_RANK_BITS
+ * bits. A job ends when one of its processes dies, but only `failed` tells it that a process of another has. */
 typedef uint64_t tessera_process;
+#define TESSERA_RANK_BITS 24
 
 typedef struct tessera_transport_events {
   uint32_t size;

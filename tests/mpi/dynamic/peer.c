@@ -59,11 +59,16 @@ static void serve(int connections) {
   }
 }
 
-static void call(const char* given_port, double dawdling_seconds) {
+static MPI_Comm connect_to(const char* given_port) {
   char port[MPI_MAX_PORT_NAME] = "";
   if (given_port == NULL) MPI_Lookup_name("ocean", MPI_INFO_NULL, port);
   MPI_Comm inter = MPI_COMM_NULL;
   MPI_Comm_connect(given_port != NULL ? given_port : port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
+  return inter;
+}
+
+static void call(const char* given_port, double dawdling_seconds) {
+  MPI_Comm inter = connect_to(given_port);
   const double end = MPI_Wtime() + dawdling_seconds;
   while (MPI_Wtime() < end) ++large[0];
   say("servers", talk(inter));
@@ -88,6 +93,12 @@ int main(int argc, char** argv) {
   if (strcmp(role, "serve") == 0) serve((int)strtol(argv[2], NULL, 10));
   if (strcmp(role, "call") == 0) call(argv[2], 0);
   if (strcmp(role, "call-and-dawdle") == 0) call(argv[2], 2);
+  if (strcmp(role, "call-and-wait") == 0) {
+    other = connect_to(argv[2]);
+    say("connected", 1);
+    wait_for_ever(other);
+  }
+  if (strcmp(role, "call-and-leave") == 0) connect_to(argv[2]);
   if (strcmp(role, "join") == 0) {
     MPI_Comm_join((int)strtol(argv[2], NULL, 10), &other);
     say("joined", talk(other));
