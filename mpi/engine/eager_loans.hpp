@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <utility>
 
 namespace tessera::mpi {
 
@@ -11,21 +12,26 @@ class EagerLoans {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // One at a time, since the receiver of a stream has no time to spare for an answer to each.
   bool take_turn() {
-    if (turns_to_skip_ == 0) return !is_out_;
-    --turns_to_skip_;
-    return false;
+    if (turns_to_skip_ > 0) {
+      --turns_to_skip_;
+      return false;
+    }
+    // A copy is the sender's work and an answer the receiver's, so a stream is fastest if it takes turns at them.
+    const bool follows_loan = std::exchange(was_last_lent_, false);
+    return out_ == 0 || !follows_loan;
   }
 
   void note_lent(Clock::time_point now) {
-    is_out_ = true;
-    start_ = now;
+    ++out_;
+    was_last_lent_ = true;
+    last_event_ = now;
   }
 
+  // An answer is not late for having queued behind others.
   void note_taken(Clock::time_point now) {
-    is_out_ = false;
-    if (now - start_ > kPrompt) turns_to_skip_ = kTurnsPerLateAnswer;
+    --out_;
+    if (now - std::exchange(last_event_, now) > kPrompt) turns_to_skip_ = kTurnsPerLateAnswer;
   }
 
  private:
@@ -33,9 +39,10 @@ class EagerLoans {
   // A receiver that is always away thus holds up one send in a hundred.
   static constexpr int kTurnsPerLateAnswer = 99;
 
-  Clock::time_point start_;
+  Clock::time_point last_event_;
   int turns_to_skip_ = 0;
-  bool is_out_ = false;
+  int out_ = 0;
+  bool was_last_lent_ = false;
 };
 
 }  // namespace tessera::mpi

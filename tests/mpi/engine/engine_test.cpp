@@ -137,12 +137,16 @@ TEST(EagerLoans, AreRareWhileTheReceiverIsAwayAndResumeWhenItIsBack) {
   EXPECT_EQ(loans_among(1000, loans, std::chrono::microseconds(100)), 1000);
 }
 
-TEST(EagerLoans, GoOutOneAtATime) {
+TEST(EagerLoans, AreEverySecondOfAStreamHoweverLongItsQueue) {
   EagerLoans loans;
-  loans.note_lent({});
-  EXPECT_FALSE(loans.take_turn());
-  loans.note_taken({});
-  EXPECT_TRUE(loans.take_turn());
+  EagerLoans::Clock::time_point now;
+  for (int window = 0; window < 3; ++window) {
+    for (int send = 0; send < 40; ++send) {
+      ASSERT_EQ(loans.take_turn(), send % 2 == 0) << window << ' ' << send;
+      if (send % 2 == 0) loans.note_lent(now);
+    }
+    for (int answer = 0; answer < 20; ++answer) loans.note_taken(now += std::chrono::microseconds(300));
+  }
 }
 
 constexpr std::size_t kLargeMessage = 4 << 20;
