@@ -2,6 +2,7 @@
 // pays only with a receiver that is attentive.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -13,10 +14,8 @@ class EagerLoans {
   using Clock = std::chrono::steady_clock;
 
   bool take_turn() {
-    if (turns_to_skip_ > 0) {
-      --turns_to_skip_;
-      return false;
-    }
+    owed_turns_ = std::max(owed_turns_ - 1, 0);
+    if (owed_turns_ > kTurnsPerLateAnswer) return false;
     // A copy is the sender's work and an answer the receiver's, so a stream is fastest if it takes turns at them.
     const bool follows_loan = std::exchange(was_last_lent_, false);
     return out_ == 0 || !follows_loan;
@@ -31,16 +30,16 @@ class EagerLoans {
   // An answer is not late for having queued behind others.
   void note_taken(Clock::time_point now) {
     --out_;
-    if (now - std::exchange(last_event_, now) > kPrompt) turns_to_skip_ = kTurnsPerLateAnswer;
+    if (now - std::exchange(last_event_, now) > kPrompt) owed_turns_ += kTurnsPerLateAnswer;
   }
 
  private:
   static constexpr std::chrono::milliseconds kPrompt{1};
-  // A receiver that is always away thus holds up one send in a hundred.
-  static constexpr int kTurnsPerLateAnswer = 99;
+  // A receiver may hold up one send in so many, and one ahead of time: any process is interrupted now and then.
+  static constexpr int kTurnsPerLateAnswer = 100;
 
   Clock::time_point last_event_;
-  int turns_to_skip_ = 0;
+  int owed_turns_ = 0;
   int out_ = 0;
   bool was_last_lent_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <tessera/transport.h>
 
+#include <chrono>
 #include <memory>
 #include <string>
 
@@ -30,7 +31,9 @@ class Link {
   void* reserve(std::size_t /*size*/) { return has_room() ? writer_.prepare() : nullptr; }
   tessera_send_result commit(std::size_t size);
   tessera_send_result send(const void* head, std::size_t head_size, const void* body, std::size_t body_size);
-  bool favours_loan(std::size_t size) { return state_ == State::open && station_.loans.are_worth_it(output(), size); }
+  bool favours_loan(std::size_t size) {
+    return state_ == State::open && station_.loans.are_worth_it(output(), round_trip_, size);
+  }
   tessera_send_result lend(const void* head, std::size_t head_size, const void* body, std::size_t body_size);
 
   // These two raise no event. The first does nothing if the peer has called already, and throws if it fails at once.
@@ -92,6 +95,7 @@ class Link {
   Burst burst_;
   BurstAcknowledger acknowledger_;
   Transfer last_write_;
+  std::chrono::microseconds round_trip_ = std::chrono::microseconds::max();
   bool peer_takes_bursts_ = false;
   bool is_always_pulled_ = false;
   bool owes_writable_ = false;

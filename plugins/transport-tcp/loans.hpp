@@ -1,6 +1,7 @@
 // Lending a body spares its sender the copy into the socket, but makes it wait for word from the receiver.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <utility>
 
@@ -11,10 +12,12 @@ namespace tessera::tcp {
 // A process has one lender, made on first use. Bodies that go out while a link has it are copied.
 class Loans {
  public:
-  bool are_worth_it(Handle socket, std::size_t bytes) {
+  // `shortest` is the link's note of its round trip. That can only fall, so it is renewed only while it is too long.
+  bool are_worth_it(Handle socket, std::chrono::microseconds& shortest, std::size_t bytes) {
     if (is_taken_ || bytes < kSmallest) return false;
-    const auto wait = round_trip(socket);
-    if (!wait || *wait > kWaitWithoutWire + std::chrono::microseconds(bytes / kBytesPerMicrosecondOfWait)) return false;
+    const auto longest = kWaitWithoutWire + std::chrono::microseconds(bytes / kBytesPerMicrosecondOfWait);
+    if (shortest > longest) shortest = round_trip(socket).value_or(shortest);
+    if (shortest > longest) return false;
     if (!lender_) lender_ = PageLender::open();
     return lender_ != nullptr;
   }

@@ -133,8 +133,16 @@ int loans_among(int sends, EagerLoans& loans, std::chrono::microseconds answer_t
 
 TEST(EagerLoans, AreRareWhileTheReceiverIsAwayAndResumeWhenItIsBack) {
   EagerLoans loans;
-  EXPECT_EQ(loans_among(1000, loans, std::chrono::milliseconds(20)), 10);
+  EXPECT_EQ(loans_among(1000, loans, std::chrono::milliseconds(20)), 11);
   EXPECT_EQ(loans_among(1000, loans, std::chrono::microseconds(100)), 1000);
+}
+
+TEST(EagerLoans, GoOnAfterARareLateAnswer) {
+  EagerLoans loans;
+  for (int interruption = 0; interruption < 5; ++interruption) {
+    EXPECT_EQ(loans_among(1, loans, std::chrono::milliseconds(20)), 1);
+    EXPECT_EQ(loans_among(100, loans, std::chrono::microseconds(100)), 100);
+  }
 }
 
 TEST(EagerLoans, AreEverySecondOfAStreamHoweverLongItsQueue) {
