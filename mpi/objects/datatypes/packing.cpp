@@ -11,6 +11,12 @@ namespace {
 
 enum class Direction { pack, unpack };
 
+std::uint64_t word_at(const std::byte* place) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, place, sizeof word);
+  return word;
+}
+
 template <Direction Way>
 class Mover {
  public:
@@ -82,8 +88,18 @@ class Mover {
 
   template <std::size_t Size, class Locate>
   static void equal_blocks(Locate locate, std::int64_t count, std::byte* packed) {
+    std::int64_t block = 0;
+    if constexpr (Way == Direction::pack && Size == 8) {
+      // Stores set the pace, so two blocks share one.
 #pragma GCC unroll 4
-    for (std::int64_t block = 0; block < count; ++block, packed += Size) move<Size>(locate(block), packed);
+      for (; block + 1 < count; block += 2, packed += 2 * Size) {
+        using Pair [[gnu::vector_size(16)]] = std::uint64_t;
+        const Pair pair{word_at(locate(block)), word_at(locate(block + 1))};
+        std::memcpy(packed, &pair, sizeof pair);
+      }
+    }
+#pragma GCC unroll 4
+    for (; block < count; ++block, packed += Size) move<Size>(locate(block), packed);
   }
 
   const std::byte* base_;
