@@ -6,7 +6,8 @@
 namespace tessera::tcp {
 namespace {
 
-// Reading ahead saves a system call, but whatever it catches of a body has to be copied.
+// Reading ahead saves a system call, but whatever it catches of a body has to be copied. Frames pass through
+// the buffer in any case, so while long ones are coming, a read takes all that fits.
 constexpr std::size_t kReadAhead = 33 << 10;
 
 bool is_well_formed(Header header) {
@@ -32,7 +33,7 @@ std::span<std::byte> Reader::room() {
     end_ -= start_;
     start_ = 0;
   }
-  return std::span(buffer_->bytes).subspan(end_, wanted);
+  return std::span(buffer_->bytes).subspan(end_, expects_long_frames_ ? std::dynamic_extent : wanted);
 }
 
 Reader::Outcome Reader::take(std::size_t bytes, tessera_peer* from) {
@@ -57,6 +58,7 @@ Reader::Outcome Reader::parse(tessera_peer* from) {
     Header header{};
     std::memcpy(&header, record, sizeof header);
     if (!is_well_formed(header)) return Outcome::malformed;
+    if (header.size() > kReadAhead) expects_long_frames_ = header.kind() == RecordKind::frame;
     is_in_burst_ = header.is_in_burst();
     if (end_ - start_ < header.buffered_size()) {
       missing_ = header.buffered_size() - (end_ - start_);

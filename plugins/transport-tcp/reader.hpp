@@ -33,7 +33,8 @@ class Reader {
   std::size_t end_ = 0;
   std::size_t missing_ = 0;    // of the record at start_, if its header has come
   std::span<std::byte> body_;  // what has yet to come of it
-  bool is_in_burst_ = false;   // as the latest header says
+  bool expects_long_frames_ = false;
+  bool is_in_burst_ = false;  // as the latest header says
 };
 
 }  // namespace tessera::tcp

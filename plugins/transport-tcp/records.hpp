@@ -15,7 +15,7 @@
 
 namespace tessera::tcp {
 
-constexpr std::size_t kLargestFrame = (64 << 10) + 64;
+constexpr std::size_t kLargestFrame = (192 << 10) + 64;
 
 enum class RecordKind : std::uint8_t { frame = 1, parcel, goodbye };
 

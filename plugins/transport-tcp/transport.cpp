@@ -39,8 +39,9 @@ class Transport {
       {"link_timeout", TESSERA_SETTING_INTEGER, "seconds", "25",
        "how long another node may be silent before its link counts as broken; 0 leaves it to the system"},
       {"eager", TESSERA_SETTING_BYTES, "bytes", "512KiB", "larger messages wait for their receive"},
-      // With its headers, such a piece still fits the 64 KiB that the system handles as one packet.
-      {"fragment", TESSERA_SETTING_BYTES, "bytes", "60KiB", "the pieces in which scattered data is sent; up to 64KiB"},
+      // With its headers, such a piece still fits three packets, of the 64 KiB that the system handles as one.
+      {"fragment", TESSERA_SETTING_BYTES, "bytes", "190KiB",
+       "the pieces in which scattered data is sent; up to 192KiB"},
       {"congestion", TESSERA_SETTING_TEXT, "", "auto",
        "Linux's congestion control: a name, system, or auto for the system's unless that is BBR"},
   };
