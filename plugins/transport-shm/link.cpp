@@ -84,11 +84,10 @@ void Link::wake_peer() {
   if (inbox_.is_asleep.exchange(0) != 0) sender_.bell.ring(inbox_.owner.bell);
 }
 
-// Our own process may be asleep on another thread, which must then come and ask for a wake-up.
 void Link::note_full(std::size_t size) {
   if (wanted_size_ == 0) sender_.full_links.push_back(this);
   wanted_size_ = size;
-  if (sender_.is_armed) sender_.bell.ring(sender_.bell.number());
+  sender_.wake_own_sleeper();
 }
 
 bool Link::read(void* local, std::uint64_t remote, std::size_t size, bool is_mutual) {

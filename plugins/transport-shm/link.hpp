@@ -20,6 +20,11 @@ class Link;
 
 // What a rank's links have in common.
 struct Sender {
+  // Another thread may be asleep, and must then come and arm anew.
+  void wake_own_sleeper() const {
+    if (is_armed) bell.ring(bell.number());
+  }
+
   Bell bell;
   Identity identity{};
   const RegionList* regions = nullptr;

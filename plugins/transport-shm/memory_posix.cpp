@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
 #include <system_error>
 
 #include "system.hpp"
@@ -67,7 +68,14 @@ bool MemoryFile::can_open(std::string_view locator) {
   return stat(path_of(locator).c_str(), &facts) == 0;
 }
 
-bool MemoryFile::is_gone(std::string_view locator) { return !can_open(locator) && errno == ENOENT; }
+// Only root may look for the files of a process that has died and not been waited for. But anyone can see that it has
+// no memory left.
+bool MemoryFile::is_gone(std::string_view locator) {
+  if (can_open(locator)) return false;
+  if (errno == ENOENT) return true;
+  std::ifstream sizes("/proc/" + std::string(locator.substr(0, locator.find('/'))) + "/statm");
+  return sizes.peek() == '0';
+}
 
 // In a container, /proc may count processes otherwise than getpid does.
 std::string MemoryFile::locator() const {

@@ -52,8 +52,10 @@ class Transport {
 
   Link& connect(tessera_process name, std::string_view address, tessera_link_limits& limits) {
     Link& link = links_.emplace_back(sender_, MemoryFile(locator_in(address)), name);
-    if (name >> TESSERA_RANK_BITS != sender_.identity.name >> TESSERA_RANK_BITS)
+    if (name >> TESSERA_RANK_BITS != sender_.identity.name >> TESSERA_RANK_BITS) {
       strangers_.add(link, locator_in(address));
+      sender_.wake_own_sleeper();
+    }
     limits.frame =
         std::clamp<std::size_t>(fragment_bytes_ + TESSERA_FRAME_PREFIX, TESSERA_FRAME_MIN, link.largest_frame());
     limits.eager = link.eager_bytes();
@@ -62,9 +64,9 @@ class Transport {
   }
 
   bool poll() {
-    if (strangers_.is_due() && strangers_.report_deaths(events_)) [[unlikely]]
-      return true;
     const bool found = receiver_.poll();
+    if (strangers_.is_due() && !found && strangers_.report_deaths(events_)) [[unlikely]]
+      return true;
     return (!sender_.full_links.empty() && reopen_links()) || found;
   }
 
