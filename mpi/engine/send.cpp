@@ -186,7 +186,8 @@ void Send::write_head(FrameKind kind) {
   const Route& route = peer_.route();
   const bool is_one_piece = route.calls->send != nullptr && data_.is_contiguous() && data_.bytes > 0 && !must_fragment_;
   const bool waits_anyway = kind == FrameKind::data_head || awaits_answer_;
-  const bool is_lent = is_one_piece && is_better_lent(peer_, data_.bytes, waits_anyway);
+  const bool is_lent =
+      is_one_piece && (waits_anyway || mode_ != SendMode::buffered) && is_better_lent(peer_, data_.bytes, waits_anyway);
   if (is_lent && !waits_anyway) kind = FrameKind::lent_head;
   const HeadFrame head{kind, envelope_, data_.bytes, awaits_answer_ || is_lent ? token_of(this) : 0, receive_token_};
   if (is_one_piece) {

@@ -11,8 +11,9 @@
 
 namespace tessera::mpi {
 
-// An awaited send is a standard one whose process does nothing else until it is complete.
-enum class SendMode { standard, awaited, synchronous };
+// An awaited send is a standard one whose process does nothing else until it is complete. A buffered one must
+// complete as early as it can, since its room is limited.
+enum class SendMode { standard, awaited, buffered, synchronous };
 
 // One message on its way out. It starts when it is made, and may live on the stack or in a coroutine.
 // The envelope holds the receiver's context and the sender's rank.
@@ -50,7 +51,6 @@ class Send final : public Request, private Outgoing {
   void end_offer();
   bool close_offer();
   void write_offer();
-  bool choose_loan(FrameKind kind);
   void write_head(FrameKind kind);
   template <class Frame>
   void write_with_data(const Frame& start, std::size_t most);
@@ -70,7 +70,7 @@ class Send final : public Request, private Outgoing {
   std::size_t fragment_bytes_ = 0;
   std::size_t written_ = 0;
   std::uint64_t receive_token_ = 0;
-  Listing listing_;  // in the list if it has ever needed an answer
+  Listing listing_;  // in the list if it has ever had to wait for its receive
 };
 
 // Standard or awaited sends that make no record at all of a message that leaves at once.

@@ -47,9 +47,10 @@ tessera_mpi_job(point-to-point.little-credit point-to-point *Random*:*EverySize*
 tessera_mpi_job(point-to-point.always-asleep point-to-point * -n 2 --mca wait.spin 0 --mca wait.yield 0)
 tessera_mpi_job(point-to-point.many-rings point-to-point *Random* -n 24)
 tessera_mpi_job(repeated-messages.shm.2 repeated-messages -*OverTcp.* -n 2 --mca transport shm)
-tessera_mpi_job(repeated-messages.tcp.2 repeated-messages RepeatedMessages.*:*OverTcp.* -n 2 --mca transport tcp)
+tessera_mpi_job(repeated-messages.tcp.2 repeated-messages RepeatedMessages.*:RepeatedMessagesOverTcp.* -n 2 --mca transport tcp)
 
 if(NOT WIN32)
+  tessera_mpi_job(repeated-messages.alone.tcp.2 repeated-messages AloneOverTcp.* -n 2 --mca transport tcp)
   tessera_mpi_test(resources SOURCES resources_test_posix.cpp RANKS)
   foreach(transport shm tcp)
     tessera_mpi_job(resources.${transport}.2 resources FewRanks.* -n 2 --mca transport ${transport})

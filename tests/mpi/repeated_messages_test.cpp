@@ -216,5 +216,27 @@ TEST(RepeatedMessagesOverTcp, EagerSendsThatCrossNeedNoReceiveEvenIfLent) {
   }
 }
 
+// Small enough for Linux to take at once, and still worth a loan. Late answers in other tests would hold that off.
+TEST(AloneOverTcp, BufferedSendGivesItsRoomBackWhileTheReceiverIsAway) {
+  constexpr int kSize = 200'000;
+  Message message(kSize);
+  Bytes room(kSize + MPI_BSEND_OVERHEAD);
+  MPI_Buffer_attach(room.data(), static_cast<int>(room.size()));
+  for (int round = 0; round < kRounds; ++round) MPI_Barrier(MPI_COMM_WORLD);
+  if (world_rank() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  for (int round = 0; round < 2; ++round) {
+    if (world_rank() == 0) {
+      message.fill(round);
+      EXPECT_EQ(MPI_Bsend(message.data(), kSize, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_SUCCESS);
+    } else {
+      MPI_Recv(message.data(), kSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      EXPECT_TRUE(message.holds(round)) << round;
+    }
+  }
+  void* detached = nullptr;
+  int size = 0;
+  MPI_Buffer_detach(&detached, &size);
+}
+
 }  // namespace
 }  // namespace tessera::testing

@@ -35,7 +35,7 @@ SendBuffer& buffer_for(Communicator& comm) {
 Task send_copy(Ref<SendBuffer> buffer, PackedCopy copy, Peer& peer, Envelope envelope) {
   buffer->held_bytes += copy.buffer().bytes;
   const auto entry = buffer->messages.emplace(buffer->messages.end());
-  Send sending(peer, envelope, copy.buffer());
+  Send sending(peer, envelope, copy.buffer(), SendMode::buffered);
   co_await sending;
   for (const Ref<Signal>& flush : *entry) flush->complete();
   buffer->messages.erase(entry);
