@@ -68,8 +68,8 @@ bool MemoryFile::can_open(std::string_view locator) {
   return stat(path_of(locator).c_str(), &facts) == 0;
 }
 
-// Only root may look for the files of a process that has died and not been waited for. But anyone can see that it has
-// no memory left.
+// On older kernels only root may look for the files of a process that has died and not been waited for. But anyone can
+// see that it has no memory left.
 bool MemoryFile::is_gone(std::string_view locator) {
   if (can_open(locator)) return false;
   if (errno == ENOENT) return true;

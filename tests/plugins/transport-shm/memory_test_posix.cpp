@@ -16,7 +16,8 @@ constexpr uid_t kNobody = 65534;
 
 // Returns 0, or the number of the step that went wrong.
 int watch_a_child_die() {
-  if (getuid() == 0 && (setuid(kNobody) != 0 || prctl(PR_SET_DUMPABLE, 1) != 0)) return 1;
+  // Any kernel then denies us the child's files, as older ones do for every dead process.
+  if ((getuid() == 0 && setuid(kNobody) != 0) || prctl(PR_SET_DUMPABLE, 0) != 0) return 1;
   const MemoryFile file(4096);
   const pid_t child = fork();
   if (child == 0) {
