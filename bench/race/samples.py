@@ -1,12 +1,13 @@
 """Takes medians, of samples that were timed with the cores about equally far apart."""
 
+from math import inf, sqrt
 from statistics import median
 from typing import NamedTuple
 
 # Appended to the name of a group.
 DISTANT = "-distant"
-# Cores that share no cache take at least this many times as long over a hand-over as the nearest.
-DISTANT_FACTOR = 3.5
+# Cores that share no cache take at least this many times as long over a hand-over as near ones.
+DISTANT_FACTOR = 3
 
 
 class Sample(NamedTuple):
@@ -19,6 +20,14 @@ Samples = dict[str, dict[str, dict[str, list[Sample]]]]  # By group, case and co
 Medians = dict[str, dict[str, dict[str, float]]]  # Microseconds, by the same.
 
 
+def distant_from(hand_overs: list[float]) -> float:
+    """The shortest hand-over that counts as distant. A placement that one sample in twenty meets moves no median."""
+    ordered = sorted(filter(None, hand_overs)) or [1]
+    rare = len(ordered) // 20
+    near, distant = ordered[rare], ordered[-1 - rare]
+    return sqrt(near * distant) if distant >= DISTANT_FACTOR * near else inf
+
+
 def medians_of(samples: Samples) -> Medians:
     """A sample is dropped if the cores moved apart or together meanwhile.
 
@@ -29,8 +38,8 @@ def medians_of(samples: Samples) -> Medians:
         for group, cases in samples.items()
         for case, by_name in cases.items()
     ]
-    hand_overs = (sample.hand_over_before for *_, by_name in races for taken in by_name.values() for sample in taken)
-    limit = DISTANT_FACTOR * min(filter(None, hand_overs), default=1)
+    everyones = [sample for *_, by_name in races for taken in by_name.values() for sample in taken]
+    limit = distant_from([time for _, *both in everyones for time in both])
     medians: Medians = {}
     for group, case, by_name in races:
         near = {name: [time for time, *both in taken if max(both) < limit] for name, taken in by_name.items()}

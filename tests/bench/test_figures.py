@@ -18,6 +18,11 @@ def test_samples_are_compared_only_with_those_of_the_same_distance():
     }
 
 
+def test_one_stray_hand_over_does_not_part_cores_that_never_moved():
+    steady = [Sample(time, 0.08 + time / 1000, 0.08 + time / 1000) for time in range(1, 61)]
+    assert medians_of({"shm": {"case": {"A": [*steady, Sample(0, 0.03, 0.03)]}}}) == {"shm": {"case": {"A": 30}}}
+
+
 def test_a_sample_during_which_the_cores_moved_counts_nowhere():
     race = {"A": [*taken(NEAR, 1), Sample(50, NEAR, DISTANT), Sample(50, DISTANT, NEAR)]}
     assert medians_of({"shm": {"case": race}}) == {"shm": {"case": {"A": 1}}}
