@@ -31,6 +31,21 @@ double latency(int bytes) {
          2;
 }
 
+// Half a round trip in which each side copies what it got into what it sends. Unlike a benchmark's, most
+// data has just been written, and that changes which way of copying is the faster.
+double relay(int bytes) {
+  const Memory out(bytes);
+  const Memory in(bytes);
+  const int other = 1 - rank();
+  return time_per_step([&](int) {
+           if (other == 0) receive(in.data(), bytes, other);
+           std::memcpy(out.data(), in.data(), bytes);
+           send(out.data(), bytes, other);
+           if (other == 1) receive(in.data(), bytes, other);
+         }) /
+         2;
+}
+
 // Each message of a one-way stream: a window of them, each to a place of its own, and then an answer.
 double stream(int bytes) {
   const int window = std::clamp((8 << 20) / bytes, 4, 64);
@@ -125,7 +140,7 @@ double unexpected(int depth) {
 }  // namespace
 
 Cases point_to_point_cases() {
-  return {{"latency", latency}, {"stream", stream}, {"strided", strided},
+  return {{"latency", latency}, {"relay", relay},   {"stream", stream},        {"strided", strided},
           {"halo", halo},       {"posted", posted}, {"unexpected", unexpected}};
 }
 

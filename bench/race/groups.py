@@ -34,6 +34,7 @@ TWO_RANKS = (
     # Last, because over TCP two of the peers do not get through it.
     *cases("unexpected", 4096),
 )
+RELAYS = cases("relay", KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB)
 CROWDED = (
     *cases("barrier", 0),
     *cases("bcast", KIB),
@@ -61,6 +62,7 @@ FLOORS = ("cache_line:8", f"memcpy:{4 * MIB}", "polled_socket:8")
 GROUPS = (
     Group("shm", "Shared memory, 2 ranks", 2, TWO_RANKS),
     Group("tcp", "TCP on loopback, 2 ranks", 2, TWO_RANKS, "tcp"),
+    Group("relay", "Shared memory, 2 ranks, with fresh data", 2, RELAYS),
     Group("crowd8", "Shared memory, 8 ranks", 8, CROWDED),
     Group("crowd32", "Shared memory, 32 ranks", 32, CROWDED),
     Group("rma", "One-sided access and files, 2 ranks", 2, ONE_SIDED_AND_FILES),
