@@ -15,6 +15,8 @@ constexpr int kEveryRank = -1;
 
 // Past this many bytes for one rank to read, sharing the work is worth a second step.
 constexpr std::size_t kMostReadAlone = std::size_t{16} << 10;
+// A longer result is not in the cache. Copying it there from a slice is then faster than reducing into it.
+constexpr std::size_t kLargestCachedResult = std::size_t{1536} << 10;
 
 class Reducer {
  public:
@@ -172,7 +174,8 @@ void reduce_for(Board& board, const Reduction& reduction, int root) {
   const Reducer reducer(board, reduction);
   const bool is_little = reducer.total() * (board.size() - 1) <= kMostReadAlone;
   // Between two ranks, slices move no fewer bytes. They only halve the work, which counts if it is the user's.
-  const bool is_simple_pair = board.size() == 2 && (root != kEveryRank || reduction.operation->is_predefined());
+  const bool is_light = reduction.operation->is_predefined() && reducer.total() <= kLargestCachedResult;
+  const bool is_simple_pair = board.size() == 2 && (root != kEveryRank || is_light);
   if (is_little || is_simple_pair) return reduce_whole(board, reducer, root);
   reduce_in_slices(board, reducer, root);
 }

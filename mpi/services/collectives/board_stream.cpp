@@ -9,6 +9,8 @@ namespace {
 
 // With a core each, a reader can start as soon as the first small portion is there.
 constexpr std::size_t kPortionsToOverlap = 4;
+// All slots of two ranks pass through both their caches, and must leave room there for the user's data.
+constexpr std::size_t kLargestLaneOfPair = 32 << 10;
 
 }  // namespace
 
@@ -22,7 +24,8 @@ void Stream::cut(std::size_t unit) {
   std::size_t post = Board::kLargestPost;
   if (flow_ == Flow::from_one && !board_.is_crowded())
     post = std::clamp(total_ * lanes_ / kPortionsToOverlap, kLargestUncut, post);
-  const std::size_t lane = post / lanes_;
+  std::size_t lane = post / lanes_;
+  if (board_.size() == 2 && !board_.is_crowded()) lane = std::min(lane, kLargestLaneOfPair);
   const std::size_t whole_lines = std::lcm(unit, Board::kLineBytes);
   const std::size_t grain = whole_lines <= lane ? whole_lines : unit;
   portion_ = std::max(lane / grain * grain, unit);

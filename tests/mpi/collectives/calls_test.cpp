@@ -308,6 +308,24 @@ TEST_F(Calls, ARootThatRunsAheadOverwritesNothingUnread) {
   }
 }
 
+// Two ranks change their way of reducing between these sizes.
+TEST_F(Calls, SumsOfMegabytesAreRightInEveryElement) {
+  open_board();
+  for (const int words : {150'001, 300'001}) {
+    Words mine(words);
+    Words expected(words);
+    for (int i = 0; i < words; ++i) {
+      mine[i] = static_cast<Word>(i) * (rank + 1);
+      expected[i] = static_cast<Word>(i) * size * (size + 1) / 2;
+    }
+    Words sums(words);
+    MPI_Allreduce(mine.data(), sums.data(), words, MPI_UINT64_T, MPI_SUM, comm);
+    EXPECT_TRUE(sums == expected) << words;
+    MPI_Allreduce(MPI_IN_PLACE, mine.data(), words, MPI_UINT64_T, MPI_SUM, comm);
+    EXPECT_TRUE(mine == expected) << words;
+  }
+}
+
 TEST_F(Calls, RanksSleepInABarrierAndStillReceive) {
   open_board();
   Words large(1 << 16, rank);
