@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "mpi/engine/processor.hpp"
 #include "mpi/engine/vector_copy.hpp"
 
 namespace tessera::mpi {

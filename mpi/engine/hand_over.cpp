@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdint>
 
+#include "mpi/engine/processor.hpp"
 #include "mpi/engine/vector_copy.hpp"
 
 namespace tessera::mpi {
@@ -55,6 +56,12 @@ struct Way {
   float ns_per_byte = 0;  // until it has been timed
 };
 
+// On later Xeons than Skylake, the string move wins again once it is long.
+bool is_claiming_faster(std::size_t bytes) {
+  constexpr std::size_t kLargestClaimed = 16 << 10;
+  return is_skylake_server() || (is_later_xeon() && bytes <= kLargestClaimed);
+}
+
 constexpr std::size_t kSmallestStreamed = 4 << 10;
 constexpr unsigned kFillsPerTiming = 64;
 // For what streaming costs the reader.
@@ -67,7 +74,7 @@ unsigned fills = 0;
 }  // namespace
 
 void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Holder holder) {
-  if (holder == Holder::any_core && is_skylake_server()) return copy_in_vectors<Claim::target>(to, from, bytes);
+  if (holder == Holder::any_core && is_claiming_faster(bytes)) return copy_in_vectors<Claim::target>(to, from, bytes);
   if (holder == Holder::this_core || bytes < kSmallestStreamed) return overwrite(to, from, bytes);
   if (++fills % kFillsPerTiming == 0)
     return (fills / kFillsPerTiming % 2 == 0 ? overwriting : streaming).time(to, from, bytes);
@@ -75,9 +82,9 @@ void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Ho
   (is_streaming_faster ? streaming : overwriting).fill(to, from, bytes);
 }
 
-// On a Skylake server a plain read leaves the writer a copy, which must be revoked before the memory is filled again.
+// On a Xeon a plain read leaves the writer a copy, which must be revoked before the memory is filled again.
 void take_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
-  if (is_skylake_server()) return copy_in_vectors<Claim::source>(to, from, bytes);
+  if (is_xeon()) return copy_in_vectors<Claim::source>(to, from, bytes);
   std::memcpy(to, from, bytes);
 }
 

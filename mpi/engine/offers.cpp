@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "mpi/engine/peer.hpp"
+#include "mpi/engine/processor.hpp"
 #include "mpi/engine/receive.hpp"
 #include "mpi/engine/transports.hpp"
 
@@ -22,6 +23,13 @@ constexpr float kOpenAskWeight = 1.25F;
 // They also tend to have a buffer each, so this much is read before the reads have their huge pages and can be judged.
 constexpr std::size_t kUntimedOpenBytes = 64 << 20;
 
+// A read draws the sender's buffer into our cache, and the sender pays for that when it next writes there. So the time
+// of a read leaves out a part of its cost too, unless the buffer is so long that it has left our cache by then.
+float read_weight(std::size_t bytes) {
+  constexpr std::size_t kLargestCached = 512 << 10;
+  return is_later_xeon() && bytes <= kLargestCached ? 1.5F : 1;
+}
+
 struct MatchedOffer {
   FetchChoice& choice() const { return sender->fetch_choices[receive->wanted_bytes()]; }
 
@@ -32,7 +40,7 @@ struct MatchedOffer {
     const Clock::time_point start = Clock::now();
     receive->fetch(*sender, send, address);
     sender->last_fetch_end = Clock::now();
-    noted.note(way, sender->last_fetch_end - start, bytes);
+    noted.note(way, (sender->last_fetch_end - start) * read_weight(bytes), bytes);
   }
 
   void ask(float weight, int pushes) const { receive->ask(*sender, send, {Clock::now(), weight}, pushes); }

@@ -12,9 +12,6 @@
 
 namespace tessera::mpi {
 
-// Its string move keeps few cache lines on their way at once.
-inline bool is_skylake_server() { return __builtin_cpu_is("skylake-avx512") && __builtin_cpu_supports("avx2"); }
-
 // Whose cache lines to fetch for writing, ahead of the copy.
 enum class Claim { nothing, source, target };
 

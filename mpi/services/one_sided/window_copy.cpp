@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "mpi/engine/processor.hpp"
 #include "mpi/engine/vector_copy.hpp"
 
 namespace tessera::mpi::rma {
