@@ -16,4 +16,15 @@ void hand_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes, Ho
 // Only for the memory's one reader, which may be the next to fill it.
 void take_over_bytes(std::byte* to, const std::byte* from, std::size_t bytes);
 
+// Moves whole lines that have just been filled to the cache that all cores share, where a reader finds them sooner.
+// That pays only for a few, and only if they were this core's already: otherwise it holds up the stores behind them.
+// To a processor that lacks the instruction, it is one that does nothing.
+inline void demote_lines([[maybe_unused]] const std::byte* lines, [[maybe_unused]] std::size_t bytes) {
+#ifdef __x86_64__
+  constexpr std::size_t kLargestDemoted = 1 << 10;
+  if (bytes > kLargestDemoted) return;
+  for (std::size_t at = 0; at < bytes; at += 64) asm volatile("cldemote %0" : : "m"(lines[at]) : "memory");
+#endif
+}
+
 }  // namespace tessera::mpi

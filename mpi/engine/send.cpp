@@ -56,6 +56,7 @@ void fill_frame(Peer& peer, const Buffer& data, std::size_t offset, std::byte* p
     return data.pack(offset, payload, bytes);
   const bool is_elsewhere = route.calls->is_held_elsewhere(route.link) != 0;
   data.hand_over(offset, payload, bytes, is_elsewhere ? Holder::any_core : Holder::this_core);
+  if (!is_elsewhere) demote_lines(payload, bytes);
 }
 
 [[gnu::always_inline]] inline bool write_eager(Peer& peer, const Envelope& envelope, const Buffer& data) {

@@ -57,7 +57,11 @@ class Stream {
   void post(Portion portion, const Write& write) const {
     board_.make_room(portion.step, portion.post_bytes());
     if (!portion.is_inline()) portion.holder = board_.give_away(slot_of(portion, board_.rank()));
-    write(portion, data(portion, board_.rank()));
+    std::byte* const post = data(portion, board_.rank());
+    write(portion, post);
+    if (!portion.is_inline() && portion.holder == Holder::this_core && !board_.is_crowded()) {
+      demote_lines(post, portion.post_bytes());
+    }
     board_.post(portion.step, total_);
   }
 
