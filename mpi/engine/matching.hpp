@@ -49,6 +49,7 @@ class PostedQueue {
  public:
   void add(PostedEntry& entry) { recent_.push_back(entry); }
   void remove(PostedEntry& entry);
+  bool empty() const { return recent_.empty() && indexed_ == 0; }
   // In no particular order.
   std::vector<const PostedEntry*> entries() const;
 

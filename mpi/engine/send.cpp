@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "mpi/engine/huge_pages.hpp"
+#include "mpi/engine/matching.hpp"
 #include "mpi/engine/observer.hpp"
 #include "mpi/engine/peer.hpp"
 #include "mpi/engine/runtime.hpp"
@@ -40,6 +41,12 @@ bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {
   if (!data.is_contiguous() || route.calls->read == nullptr) return false;
   if (route.calls->favours_read == nullptr) return data.bytes > route.limits.eager;
   return route.calls->favours_read(route.link, data.base, data.bytes, mode == SendMode::awaited ? 1 : 0) != 0;
+}
+
+// A loan frees the sender for other transfers. With none to attend to, it does better to copy: freshly written data is
+// in its cache, and the receiver can copy out side by side.
+bool may_lend_eagerly(SendMode mode) {
+  return mode != SendMode::buffered && (mode != SendMode::awaited || !posted_receives.empty());
 }
 
 bool is_better_lent(Peer& peer, std::size_t bytes, bool waits_anyway) {
@@ -188,7 +195,7 @@ void Send::write_head(FrameKind kind) {
   const bool is_one_piece = route.calls->send != nullptr && data_.is_contiguous() && data_.bytes > 0 && !must_fragment_;
   const bool waits_anyway = kind == FrameKind::data_head || awaits_answer_;
   const bool is_lent =
-      is_one_piece && (waits_anyway || mode_ != SendMode::buffered) && is_better_lent(peer_, data_.bytes, waits_anyway);
+      is_one_piece && (waits_anyway || may_lend_eagerly(mode_)) && is_better_lent(peer_, data_.bytes, waits_anyway);
   if (is_lent && !waits_anyway) kind = FrameKind::lent_head;
   const HeadFrame head{kind, envelope_, data_.bytes, awaits_answer_ || is_lent ? token_of(this) : 0, receive_token_};
   if (is_one_piece) {

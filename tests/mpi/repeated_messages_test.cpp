@@ -48,6 +48,10 @@ class Message {
     MPI_Irecv(data(), size_, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, &request);
     return request;
   }
+  void send_and_wait() {
+    MPI_Request request = start_send();
+    MPI_Wait(&request, MPI_STATUS_IGNORE);  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+  }
   void send() { MPI_Send(data(), size_, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD); }
 
  private:
@@ -191,7 +195,7 @@ TEST(RepeatedMessages, BufferMayBeOverwrittenWhileTheReceiverIsAway) {
   for (int round = 0; round < kRounds; ++round) {
     if (world_rank() == 0) {
       message.fill(round);
-      MPI_Send(message.data(), kLentEagerSize, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+      message.send_and_wait();
       std::memset(message.data(), 0, kLentEagerSize);
       MPI_Barrier(MPI_COMM_WORLD);
       continue;
@@ -209,7 +213,7 @@ TEST(RepeatedMessagesOverTcp, EagerSendsThatCrossNeedNoReceiveEvenIfLent) {
   for (int round = 0; round < kRounds; ++round) {
     out.fill(round + world_rank());
     MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Send(out.data(), kLentEagerSize, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD);
+    out.send_and_wait();
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Recv(in.data(), kLentEagerSize, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     EXPECT_TRUE(in.holds(round + other_rank())) << round;
@@ -217,19 +221,33 @@ TEST(RepeatedMessagesOverTcp, EagerSendsThatCrossNeedNoReceiveEvenIfLent) {
 }
 
 // Small enough for Linux to take at once, and still worth a loan. Late answers in other tests would hold that off.
+constexpr int kAloneSize = 200'000;
+
+TEST(AloneOverTcp, LoneBlockingSendEndsWhileTheReceiverIsAway) {
+  Message message(kAloneSize);
+  message.fill(1);
+  for (int round = 0; round < kRounds; ++round) MPI_Barrier(MPI_COMM_WORLD);
+  if (world_rank() == 0) message.send();
+  if (world_rank() == 1) std::this_thread::sleep_for(std::chrono::seconds(1));
+  const std::int64_t now = std::chrono::steady_clock::now().time_since_epoch().count();
+  if (world_rank() == 1) MPI_Recv(message.data(), kAloneSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  std::array<std::int64_t, 2> times{};
+  MPI_Allgather(&now, 1, MPI_INT64_T, times.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);
+  EXPECT_LT(times[0], times[1]);
+}
+
 TEST(AloneOverTcp, BufferedSendGivesItsRoomBackWhileTheReceiverIsAway) {
-  constexpr int kSize = 200'000;
-  Message message(kSize);
-  Bytes room(kSize + MPI_BSEND_OVERHEAD);
+  Message message(kAloneSize);
+  Bytes room(kAloneSize + MPI_BSEND_OVERHEAD);
   MPI_Buffer_attach(room.data(), static_cast<int>(room.size()));
   for (int round = 0; round < kRounds; ++round) MPI_Barrier(MPI_COMM_WORLD);
   if (world_rank() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   for (int round = 0; round < 2; ++round) {
     if (world_rank() == 0) {
       message.fill(round);
-      EXPECT_EQ(MPI_Bsend(message.data(), kSize, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_SUCCESS);
+      EXPECT_EQ(MPI_Bsend(message.data(), kAloneSize, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_SUCCESS);
     } else {
-      MPI_Recv(message.data(), kSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Recv(message.data(), kAloneSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       EXPECT_TRUE(message.holds(round)) << round;
     }
   }
