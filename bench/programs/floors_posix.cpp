@@ -59,34 +59,65 @@ double one_way(int steps, const Ask& ask, const Answer& answer) {
   return time;
 }
 
+struct alignas(128) Line {
+  std::atomic<unsigned> count{0};
+};
+
+template <bool kPauses>
+void await(const Line& line, unsigned count) {
+  while (line.count.load(std::memory_order_acquire) != count) {
+#ifdef __x86_64__
+    if constexpr (kPauses) __builtin_ia32_pause();
+#endif
+  }
+}
+
 template <bool kPauses>
 double hand_over(int trips) {
-  struct alignas(128) Line {
-    std::atomic<unsigned> count{0};
-  };
   Line shared;
-  const auto await = [](const Line& line, unsigned count) {
-    while (line.count.load(std::memory_order_acquire) != count) {
-#ifdef __x86_64__
-      if constexpr (kPauses) __builtin_ia32_pause();
-#endif
-    }
-  };
   thread_local unsigned count = 0;
   return one_way(
       trips,
       [&] {
         shared.count.store(++count, std::memory_order_release);
-        await(shared, ++count);
+        await<kPauses>(shared, ++count);
       },
       [&] {
-        await(shared, ++count);
+        await<kPauses>(shared, ++count);
         shared.count.store(++count, std::memory_order_release);
       });
 }
 
 // Which way of waiting is faster depends on the processor.
 double cache_line(int /*bytes*/) { return std::min(hand_over<true>(5'000), hand_over<false>(5'000)); }
+
+// Each direction has lines of its own, which its writer claims ahead.
+template <bool kPauses>
+double hand_over_in_rings(int trips) {
+  using Ring = std::array<Line, 2048>;
+  std::vector<Ring> rings(2);
+  const auto line = [&](int writer, unsigned count) -> Line& { return rings[writer][count % rings[writer].size()]; };
+  const auto write = [&](int writer, unsigned count) {
+    line(writer, count).count.store(count, std::memory_order_release);
+#ifdef __x86_64__
+    asm volatile("prefetchw %0" : : "m"(line(writer, count + 4)));
+#endif
+  };
+  thread_local unsigned count = 0;
+  return one_way(
+      trips,
+      [&] {
+        write(0, ++count);
+        await<kPauses>(line(1, count), count);
+      },
+      [&] {
+        ++count;
+        await<kPauses>(line(0, count), count);
+        write(1, count);
+      });
+}
+
+double bare_rings(int /*bytes*/) { return std::min(hand_over_in_rings<true>(5'000), hand_over_in_rings<false>(5'000)); }
 
 double copy(int bytes) {
   const bench::Memory from(bytes);
@@ -131,7 +162,8 @@ double polled_socket(int bytes) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const bench::Cases floors{{"cache_line", cache_line}, {"memcpy", copy}, {"polled_socket", polled_socket}};
+  const bench::Cases floors{
+      {"cache_line", cache_line}, {"bare_rings", bare_rings}, {"memcpy", copy}, {"polled_socket", polled_socket}};
   const auto distance = [] { return hand_over<false>(500); };
   if (argc == 1) std::printf("%.4f\n", distance());
   for (int i = 1; i < argc; ++i) {

@@ -57,7 +57,13 @@ SWEEP = cases(
     "latency", *(size * step // 16 for size in (1 << bit for bit in range(5, 21)) for step in (15, 16, 17, 24))
 )
 HELLO = "hello:0"
-FLOORS = ("cache_line:8", f"memcpy:{4 * MIB}", "polled_socket:8")
+# Each with the group and the case that it bounds.
+FLOORS = {
+    "cache_line:8": ("shm", "latency:8"),
+    "bare_rings:8": ("shm", "latency:8"),
+    f"memcpy:{4 * MIB}": ("shm", f"latency:{4 * MIB}"),
+    "polled_socket:8": ("tcp", "latency:8"),
+}
 
 GROUPS = (
     Group("shm", "Shared memory, 2 ranks", 2, TWO_RANKS),
@@ -73,7 +79,7 @@ GROUPS = (
     Group("depth", "Matching at two depths", 2, DEPTHS, raced=False),
     Group("sweep-shm", "Shared memory", 2, SWEEP, raced=False),
     Group("sweep-tcp", "TCP", 2, SWEEP, "tcp", raced=False),
-    Group("floors", "The machine's floors", 0, FLOORS, raced=False),
+    Group("floors", "The machine's floors", 0, tuple(FLOORS), raced=False),
 )
 
 

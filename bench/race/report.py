@@ -3,7 +3,7 @@
 from statistics import geometric_mean
 
 from .contenders import OURS
-from .groups import FLOORS, GROUPS, MIB, label, size_of
+from .groups import FLOORS, GROUPS, label, size_of
 from .samples import DISTANT, Medians
 
 # So that one rout does not carry a mean.
@@ -54,9 +54,7 @@ def steepest_cliff(title: str, times: dict[str, dict[str, float]]) -> list[str]:
 
 def floors(title: str, medians: Medians, distance: str) -> list[str]:
     rows = []
-    for floor, (group, case) in zip(
-        FLOORS, (("shm", "latency:8"), ("shm", f"latency:{4 * MIB}"), ("tcp", "latency:8"))
-    ):
+    for floor, (group, case) in FLOORS.items():
         bare = medians["floors" + distance].get(floor, {}).get(OURS)
         ours = medians.get(group + distance, {}).get(case, {}).get(OURS)
         if bare and ours:
