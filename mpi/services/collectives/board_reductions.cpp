@@ -120,7 +120,8 @@ void reduce_in_slices(Board& board, const Reducer& reducer, int root) {
   const auto ranks = static_cast<std::size_t>(board.size());
   const std::size_t total = reducer.total();
   const std::size_t even_slice = (total / reducer.extent() + ranks - 1) / ranks * reducer.extent();
-  const Stream stream(board, Flow::other, even_slice, board.size(), reducer.extent());
+  Stream stream(board, Flow::other, even_slice, board.size(), reducer.extent());
+  stream.announce(total);
   const std::size_t stretches = stream.steps();
   board.take_steps(1);
 
@@ -173,7 +174,7 @@ void reduce_in_slices(Board& board, const Reducer& reducer, int root) {
 void reduce_for(Board& board, const Reduction& reduction, int root) {
   const Reducer reducer(board, reduction);
   const bool is_little = reducer.total() * (board.size() - 1) <= kMostReadAlone;
-  // Between two ranks, slices move no fewer bytes. They only halve the work, which counts if it is the user's.
+  // Between two ranks, slices move no fewer bytes. They halve the work, which counts if it is the user's or long.
   const bool is_light = reduction.operation->is_predefined() && reducer.total() <= kLargestCachedResult;
   const bool is_simple_pair = board.size() == 2 && (root != kEveryRank || is_light);
   if (is_little || is_simple_pair) return reduce_whole(board, reducer, root);

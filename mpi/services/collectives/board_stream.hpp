@@ -41,10 +41,18 @@ class Stream {
  public:
   // Each lane carries `total` bytes in all, and never a part of a `unit`.
   Stream(Board& board, Flow flow, std::size_t total, int lanes = 1, std::size_t unit = 1)
-      : board_(board), flow_(flow), total_(total), lanes_(static_cast<std::size_t>(lanes)), portion_(total) {
+      : board_(board),
+        flow_(flow),
+        total_(total),
+        announced_(total),
+        lanes_(static_cast<std::size_t>(lanes)),
+        portion_(total) {
     if (total * lanes_ > kLargestUncut) cut(unit);
     first_ = board.take_steps(steps_);
   }
+
+  // The size on which the ranks must agree, if it is not the total: a slice could pass for another rank's whole.
+  void announce(std::size_t bytes) { announced_ = bytes; }
 
   std::size_t steps() const { return steps_; }
   Portion portion(std::size_t index) const {
@@ -62,15 +70,15 @@ class Stream {
     if (!portion.is_inline() && portion.holder == Holder::this_core && !board_.is_crowded()) {
       demote_lines(post, portion.post_bytes());
     }
-    board_.post(portion.step, total_);
+    board_.post(portion.step, announced_);
   }
 
   // Waits for a post.
   std::byte* lane(const Portion& portion, int writer, int index = 0) const {
     const std::size_t posted = board_.await_post(writer, portion.step);
-    if (posted != total_) [[unlikely]] {
+    if (posted != announced_) [[unlikely]] {
       board_.finish(first_ + steps_ - 1);
-      reject_size(writer, posted, total_);
+      reject_size(writer, posted, announced_);
     }
     if (!portion.is_inline()) board_.note_read(slot_of(portion, writer));
     return data(portion, writer) + static_cast<std::size_t>(index) * portion.bytes;
@@ -124,6 +132,7 @@ class Stream {
   Board& board_;
   Flow flow_;
   std::size_t total_;
+  std::size_t announced_;
   std::size_t lanes_;
   std::size_t portion_;
   std::size_t steps_ = 1;

@@ -356,6 +356,21 @@ TEST_F(Calls, AWrongSizeInABroadcastIsAnErrorAndHarmsNoLaterCall) {
   }
 }
 
+TEST_F(Calls, ASliceOfOneRanksSumDoesNotPassForTheOthersWhole) {
+  MPI_Comm node = MPI_COMM_NULL;
+  int sharers = 0;
+  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_size(node, &sharers);
+  MPI_Comm_free(&node);
+  if (size != 2 || sharers != 2) GTEST_SKIP() << "only two ranks on a board are sure to see each other's sizes";
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  open_board();
+  const int length = 1 << (17 + rank);
+  Words words(length);
+  const int result = MPI_Allreduce(MPI_IN_PLACE, words.data(), length, MPI_UINT64_T, MPI_SUM, comm);
+  EXPECT_EQ(class_of(result), rank == 0 ? MPI_ERR_TRUNCATE : MPI_ERR_OTHER);
+}
+
 TEST_F(Calls, BadArgumentsGiveTheStandardsClasses) {
   MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
   std::vector<float> one(size);
