@@ -43,12 +43,6 @@ bool is_better_read(Peer& peer, const Buffer& data, SendMode mode) {
   return route.calls->favours_read(route.link, data.base, data.bytes, mode == SendMode::awaited ? 1 : 0) != 0;
 }
 
-// A loan frees the sender for other transfers. With none to attend to, it does better to copy: freshly written data is
-// in its cache, and the receiver can copy out side by side.
-bool may_lend_eagerly(SendMode mode) {
-  return mode != SendMode::buffered && (mode != SendMode::awaited || !posted_receives.empty());
-}
-
 bool is_better_lent(Peer& peer, std::size_t bytes, bool waits_anyway) {
   const Route& route = peer.route();
   if (route.calls->lend == nullptr || route.calls->favours_loan(route.link, bytes) == 0) return false;
@@ -112,7 +106,7 @@ FrameKind kind_of_offer(SendMode mode, bool is_readable) {
 
 void send_any(Peer& peer, Envelope envelope, const Buffer& data) {
   if (!write_at_once(peer, envelope, data)) {
-    Send(peer, envelope, data, SendMode::awaited).wait();
+    Send(peer, envelope, data, SendMode::awaited, /*is_alone=*/posted_receives.empty()).wait();
   } else if (!peer.has_room()) {
     Send(peer).wait();
   }
@@ -126,8 +120,8 @@ Ref<Request> start_any_send(Peer& peer, Envelope envelope, const Buffer& data, S
 
 Send::Send(Peer& peer) : peer_(peer) { peer_.enqueue(*this); }
 
-Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
-    : peer_(peer), envelope_(envelope), mode_(mode), data_(data), layout_(data.layout) {
+Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode, bool is_alone)
+    : peer_(peer), envelope_(envelope), mode_(mode), is_alone_(is_alone), data_(data), layout_(data.layout) {
   if (is_observed) [[unlikely]]
     observer::sent(peer, envelope, data);
   const bool is_readable = is_better_read(peer_, data_, mode);
@@ -194,8 +188,11 @@ void Send::write_head(FrameKind kind) {
   const Route& route = peer_.route();
   const bool is_one_piece = route.calls->send != nullptr && data_.is_contiguous() && data_.bytes > 0 && !must_fragment_;
   const bool waits_anyway = kind == FrameKind::data_head || awaits_answer_;
+  // A loan frees the sender for other transfers. Without any, it does better to copy: freshly written data is in its
+  // cache, and the receiver can copy out side by side.
+  const bool may_lend_eagerly = mode_ != SendMode::buffered && !is_alone_;
   const bool is_lent =
-      is_one_piece && (waits_anyway || may_lend_eagerly(mode_)) && is_better_lent(peer_, data_.bytes, waits_anyway);
+      is_one_piece && (waits_anyway || may_lend_eagerly) && is_better_lent(peer_, data_.bytes, waits_anyway);
   if (is_lent && !waits_anyway) kind = FrameKind::lent_head;
   const HeadFrame head{kind, envelope_, data_.bytes, awaits_answer_ || is_lent ? token_of(this) : 0, receive_token_};
   if (is_one_piece) {

@@ -19,7 +19,8 @@ enum class SendMode { standard, awaited, buffered, synchronous };
 // The envelope holds the receiver's context and the sender's rank.
 class Send final : public Request, private Outgoing {
  public:
-  Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode = SendMode::standard);
+  // It is alone if its process has nothing to receive meanwhile.
+  Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode = SendMode::standard, bool is_alone = false);
   // For a message that the link has taken but not yet let go.
   explicit Send(Peer& peer);
   ~Send() override {
@@ -58,6 +59,7 @@ class Send final : public Request, private Outgoing {
   Peer& peer_;
   Envelope envelope_{};
   SendMode mode_ = SendMode::standard;
+  bool is_alone_ = false;
   FrameKind offer_kind_ = FrameKind::offer;
   Stage stage_ = Stage::written;
   bool awaits_answer_ = false;

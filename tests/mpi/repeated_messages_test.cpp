@@ -195,13 +195,17 @@ TEST(RepeatedMessages, BufferMayBeOverwrittenWhileTheReceiverIsAway) {
   for (int round = 0; round < kRounds; ++round) {
     if (world_rank() == 0) {
       message.fill(round);
-      message.send_and_wait();
+      MPI_Request nothing = MPI_REQUEST_NULL;
+      MPI_Irecv(nullptr, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD, &nothing);  // Or a blocking send would not be lent.
+      round % 4 < 2 ? message.send() : message.send_and_wait();
       std::memset(message.data(), 0, kLentEagerSize);
+      MPI_Wait(&nothing, MPI_STATUS_IGNORE);
       MPI_Barrier(MPI_COMM_WORLD);
       continue;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(round % 2 * 5));
     MPI_Recv(message.data(), kLentEagerSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
     EXPECT_TRUE(message.holds(round)) << round;
     MPI_Barrier(MPI_COMM_WORLD);
   }
