@@ -21,7 +21,7 @@ Medians = dict[str, dict[str, dict[str, float]]]  # Microseconds, by the same.
 
 
 def distant_from(hand_overs: list[float]) -> float:
-    """The shortest hand-over that counts as distant. A placement that one sample in twenty meets moves no median."""
+    """The shortest hand-over that counts as distant. The twentieth at either end is taken for strays."""
     ordered = sorted(filter(None, hand_overs)) or [1]
     rare = len(ordered) // 20
     near, distant = ordered[rare], ordered[-1 - rare]

@@ -5,6 +5,7 @@
 namespace tessera::mpi {
 
 #ifdef __x86_64__
+// From Skylake on. Some processors for desktops pass for one.
 inline bool is_xeon() { return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bw"); }
 // From Ice Lake on.
 inline bool is_later_xeon() { return is_xeon() && __builtin_cpu_supports("avx512vbmi"); }

@@ -23,6 +23,11 @@ def test_one_stray_hand_over_does_not_part_cores_that_never_moved():
     assert medians_of({"shm": {"case": {"A": [*steady, Sample(0, 0.03, 0.03)]}}}) == {"shm": {"case": {"A": 30}}}
 
 
+def test_a_stray_hand_over_does_not_hide_that_the_cores_moved():
+    race = {"A": taken(NEAR, *[1] * 30) + taken(DISTANT, *[3] * 10) + taken(NEAR / 10, 1)}
+    assert medians_of({"shm": {"case": race}}) == {"shm": {"case": {"A": 1}}, "shm-distant": {"case": {"A": 3}}}
+
+
 def test_a_sample_during_which_the_cores_moved_counts_nowhere():
     race = {"A": [*taken(NEAR, 1), Sample(50, NEAR, DISTANT), Sample(50, DISTANT, NEAR)]}
     assert medians_of({"shm": {"case": race}}) == {"shm": {"case": {"A": 1}}}
