@@ -2,7 +2,7 @@
 # of target.
 set(standard_headers
   <algorithm> <array> <atomic> <charconv> <chrono> <coroutine> <deque> <filesystem> <functional> <map> <memory>
-  <mutex> <numeric> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/core.h>)
+  <mutex> <numeric> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>)
 
 function(tessera_header_set name)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled/${name}.cpp CONTENT "")

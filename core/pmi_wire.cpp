@@ -1,6 +1,6 @@
 #include "core/pmi_wire.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "core/wait_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "manager/agent/agent.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <map>

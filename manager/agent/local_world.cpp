@@ -1,6 +1,6 @@
 #include "manager/agent/local_world.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "manager/agent/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

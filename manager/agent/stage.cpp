@@ -1,6 +1,6 @@
 #include "manager/agent/stage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

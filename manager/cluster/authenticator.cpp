@@ -1,6 +1,6 @@
 #include "manager/cluster/authenticator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/installation.hpp"
 #include "core/plugins.hpp"

@@ -1,6 +1,6 @@
 #include "manager/cluster/client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 #include "manager/cluster/local_endpoint.hpp"

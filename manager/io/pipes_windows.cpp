@@ -1,6 +1,6 @@
 #include <tessera/windows.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <thread>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/account.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <stdexcept>

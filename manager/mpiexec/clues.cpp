@@ -1,6 +1,6 @@
 #include "manager/mpiexec/clues.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>

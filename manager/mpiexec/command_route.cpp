@@ -1,6 +1,6 @@
 #include "manager/mpiexec/command_route.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/controller.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 // A job ends in steps. Stopping: its ranks are signalled, and at last killed. Finishing: none is left, and the agents
 // clean up and send the rest of the output. Closing: the links are shut, and the console is written out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/mpiexec.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/nodes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

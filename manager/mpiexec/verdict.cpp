@@ -1,6 +1,6 @@
 #include "manager/mpiexec/verdict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "manager/io/signals.hpp"
 #include "manager/io/system.hpp"

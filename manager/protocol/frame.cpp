@@ -1,6 +1,6 @@
 #include "manager/protocol/frame.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tessera::manager {
 namespace {

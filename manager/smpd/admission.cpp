@@ -1,6 +1,6 @@
 #include "manager/smpd/admission.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "manager/smpd/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "manager/smpd/control.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tessera/launcher.h>
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "manager/smpd/hosted_jobs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "manager/smpd/smpd.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <tessera/plugin.hpp>
 
 namespace tessera::plugin {

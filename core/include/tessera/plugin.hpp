@@ -3,6 +3,7 @@
 
 #include <tessera/plugin.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/deadlock/source_lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/deadlock/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

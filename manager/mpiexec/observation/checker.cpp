@@ -1,6 +1,6 @@
 #include "manager/mpiexec/observation/checker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/observation/output_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <system_error>

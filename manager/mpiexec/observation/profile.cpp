@@ -1,6 +1,6 @@
 #include "manager/mpiexec/observation/profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/observation/report_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "manager/mpiexec/observation/trace_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

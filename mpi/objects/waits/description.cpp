@@ -1,6 +1,6 @@
 #include "mpi/objects/waits/description.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "mpi/services/communicators/line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mpi/engine/receive.hpp"
 #include "mpi/engine/runtime.hpp"

@@ -1,6 +1,6 @@
 #include "mpi/services/dynamic/connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/settings.hpp"
 #include "mpi/engine/runtime.hpp"

@@ -1,5 +1,5 @@
 // Reads sysfs rather than asking hwloc, which every rank would otherwise have to load when it starts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <filesystem>

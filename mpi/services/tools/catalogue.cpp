@@ -1,6 +1,6 @@
 #include "mpi/services/tools/catalogue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
