@@ -14,7 +14,7 @@ function(tessera_sources target)
   target_sources(${target} PRIVATE ${sources})
   # In a unity build, the macros of windows.h would reach the files that follow.
   list(FILTER sources INCLUDE REGEX "_windows\\.cpp$")
-  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # tessera_builtin_plugin(KIND-NAME SOURCE...) builds and installs a plugin that ships with Tessera.

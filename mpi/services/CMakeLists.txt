@@ -1,80 +1,11 @@
-tessera_mpi_layer(services
-  collectives/all_to_all.cpp
-  collectives/between_groups.cpp
-  collectives/blocking.cpp
-  collectives/blocks.cpp
-  collectives/board.cpp
-  collectives/board_moves.cpp
-  collectives/board_reductions.cpp
-  collectives/board_stream.cpp
-  collectives/collectives.cpp
-  collectives/cost_model.cpp
-  collectives/node_map.cpp
-  collectives/node_memory.cpp
-  collectives/one_to_all.cpp
-  collectives/reductions.cpp
-  collectives/scans.cpp
-  collectives/scratch.cpp
-  collectives/selection.cpp
-  collectives/state.cpp
-  collectives/team.cpp
-  collectives/two_levels.cpp
-  collectives/values.cpp
-  communicators/bridge.cpp
-  communicators/circle.cpp
-  communicators/construction.cpp
-  communicators/line.cpp
-  communicators/properties.cpp
-  communicators/resource_split.cpp
-  communicators/roster.cpp
-  dynamic/child_process_posix.cpp
-  dynamic/child_process_windows.cpp
-  dynamic/connection.cpp
-  dynamic/join.cpp
-  dynamic/names.cpp
-  dynamic/own_mpiexec.cpp
-  dynamic/port_name.cpp
-  dynamic/ports.cpp
-  dynamic/spawn.cpp
-  dynamic/user_socket_posix.cpp
-  dynamic/user_socket_windows.cpp
-  environment/hardware.cpp
-  environment/hardware_posix.cpp
-  environment/hardware_windows.cpp
-  environment/process_sets.cpp
-  files/access.cpp
-  files/agreement.cpp
-  files/file.cpp
-  files/gathered_window.cpp
-  files/representation.cpp
-  files/shared_pointer.cpp
-  files/system_file_posix.cpp
-  files/system_file_windows.cpp
-  files/transfer_alone.cpp
-  files/transfer_together.cpp
-  files/view.cpp
-  memory.cpp
-  one_sided/access.cpp
-  one_sided/active_target.cpp
-  one_sided/attachments.cpp
-  one_sided/channel.cpp
-  one_sided/epochs.cpp
-  one_sided/exposure.cpp
-  one_sided/passive_target.cpp
-  one_sided/progress_thread.cpp
-  one_sided/server.cpp
-  one_sided/transfers.cpp
-  one_sided/window.cpp
-  one_sided/window_copy.cpp
-  startup.cpp
-  tools/catalogue.cpp
-  topologies/cartesian.cpp
-  topologies/dimensions.cpp
-  topologies/distributed_graph.cpp
-  topologies/graph.cpp
-  topologies/placement.cpp
-  point_to_point/buffered.cpp
-  point_to_point/partitioned.cpp
-  point_to_point/probes.cpp
-  point_to_point/transfers.cpp
-)
+tessera_mpi_layer(services memory.cpp startup.cpp)
+
+add_subdirectory(collectives)
+add_subdirectory(communicators)
+add_subdirectory(dynamic)
+add_subdirectory(environment)
+add_subdirectory(files)
+add_subdirectory(one_sided)
+add_subdirectory(point_to_point)
+add_subdirectory(tools)
+add_subdirectory(topologies)

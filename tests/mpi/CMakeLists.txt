@@ -84,6 +84,6 @@ add_dependencies(mpi-dynamic-test mpi-dynamic-peer)
 add_subdirectory(collectives)
 tessera_mpi_test(datatypes RANKS 2
   SOURCES datatypes/datatypes_test.cpp datatypes/operations_test.cpp datatypes/random_type.cpp)
-tessera_mpi_test(files RANKS 1 3 SOURCES files/faults_test_posix.cpp files/files_test.cpp)
+add_subdirectory(files)
 add_subdirectory(one_sided)
 add_subdirectory(bindings)

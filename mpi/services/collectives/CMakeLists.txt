@@ -1,0 +1,23 @@
+tessera_sources(mpi-services
+  all_to_all.cpp
+  between_groups.cpp
+  blocking.cpp
+  blocks.cpp
+  board.cpp
+  board_moves.cpp
+  board_reductions.cpp
+  board_stream.cpp
+  collectives.cpp
+  cost_model.cpp
+  node_map.cpp
+  node_memory.cpp
+  one_to_all.cpp
+  reductions.cpp
+  scans.cpp
+  scratch.cpp
+  selection.cpp
+  state.cpp
+  team.cpp
+  two_levels.cpp
+  values.cpp
+)

@@ -1,0 +1,9 @@
+tessera_sources(mpi-services
+  bridge.cpp
+  circle.cpp
+  construction.cpp
+  line.cpp
+  properties.cpp
+  resource_split.cpp
+  roster.cpp
+)

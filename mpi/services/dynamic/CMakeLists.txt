@@ -1,0 +1,13 @@
+tessera_sources(mpi-services
+  child_process_posix.cpp
+  child_process_windows.cpp
+  connection.cpp
+  join.cpp
+  names.cpp
+  own_mpiexec.cpp
+  port_name.cpp
+  ports.cpp
+  spawn.cpp
+  user_socket_posix.cpp
+  user_socket_windows.cpp
+)

@@ -1,0 +1,6 @@
+tessera_sources(mpi-services
+  hardware.cpp
+  hardware_posix.cpp
+  hardware_windows.cpp
+  process_sets.cpp
+)

@@ -1,0 +1,13 @@
+tessera_sources(mpi-services
+  access.cpp
+  agreement.cpp
+  file.cpp
+  gathered_window.cpp
+  representation.cpp
+  shared_pointer.cpp
+  system_file_posix.cpp
+  system_file_windows.cpp
+  transfer_alone.cpp
+  transfer_together.cpp
+  view.cpp
+)

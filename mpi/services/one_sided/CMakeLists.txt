@@ -1,0 +1,14 @@
+tessera_sources(mpi-services
+  access.cpp
+  active_target.cpp
+  attachments.cpp
+  channel.cpp
+  epochs.cpp
+  exposure.cpp
+  passive_target.cpp
+  progress_thread.cpp
+  server.cpp
+  transfers.cpp
+  window.cpp
+  window_copy.cpp
+)

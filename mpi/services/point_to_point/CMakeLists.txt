@@ -1,0 +1,6 @@
+tessera_sources(mpi-services
+  buffered.cpp
+  partitioned.cpp
+  probes.cpp
+  transfers.cpp
+)

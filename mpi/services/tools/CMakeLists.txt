@@ -1,0 +1,3 @@
+tessera_sources(mpi-services
+  catalogue.cpp
+)
