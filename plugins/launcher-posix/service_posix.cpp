@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <spawn.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -16,6 +15,7 @@
 #include <system_error>
 
 #include "service.hpp"
+#include "spawn.hpp"
 
 namespace tessera::launcher_posix {
 namespace {
@@ -129,20 +129,18 @@ void start_daemon(plugin::Host host, const char* const* command) {
   ::fchmod(::fileno(log.get()), S_IRUSR | S_IWUSR);
   if (const std::string file = named_settings_file(); !file.empty()) ::setenv(kConfigVariable, file.c_str(), 1);
 
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, ::fileno(log.get()), STDERR_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  ::posix_spawn_file_actions_addchdir_np(&actions, "/");
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  const int error = ::posix_spawn(nullptr, *command, &actions, &attributes, const_cast<char**>(command), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), std::string("cannot start ") + *command);
+  const File no_input = open_file("/dev/null", "re");
+  try {
+    spawn_child({.size = sizeof(tessera_spawn_request),
+                 .flags = TESSERA_SPAWN_DETACHED | TESSERA_SPAWN_ISOLATED,
+                 .program = *command,
+                 .arguments = command,
+                 .folder = "/",
+                 .standard = {::fileno(no_input.get()), ::fileno(log.get()), ::fileno(log.get())},
+                 .shared = TESSERA_NO_HANDLE});
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(std::string("cannot start ") + *command + ": " + error.what());
+  }
   host.log(TESSERA_LOG_INFO, "the log is " + path.string());
 }
 

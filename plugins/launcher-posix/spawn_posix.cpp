@@ -23,6 +23,9 @@ namespace {
 
 constexpr int kStandardHandles = 3;
 constexpr int kNicenessPerPriority = -10;
+// close_range(2), which glibc declares only from 2.34. The number is the same on x86-64 and ARM64.
+constexpr long kCloseRange = 436;
+constexpr unsigned kCloseRangeOnExec = 1U << 2;
 
 // The child borrows its parent's memory until it execs, which spares copying the page tables. So all that it needs is
 // made beforehand, and it makes nothing but system calls.
@@ -60,7 +63,7 @@ void leave_parents_group(Birth& birth) {
 }
 
 void close_others_on_exec() {
-  if (::close_range(kStandardHandles, ~0U, CLOSE_RANGE_CLOEXEC) == 0) return;
+  if (::syscall(kCloseRange, kStandardHandles, ~0U, kCloseRangeOnExec) == 0) return;
   // Linux before 5.11.
   const long limit = ::sysconf(_SC_OPEN_MAX);
   for (int descriptor = kStandardHandles; descriptor < limit; ++descriptor) ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
