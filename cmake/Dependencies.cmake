@@ -1,13 +1,36 @@
 find_package(Threads REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
-find_package(yaml-cpp REQUIRED)
 
-# The archive, so that a rank neither loads one more library nor meets a program's own libsodium.
-find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
+# Archives come first throughout, so that an installation can move to a node that lacks these libraries, and a rank
+# neither loads more of them nor meets a program's own versions.
+
+# The Boost of scripts/build-windows-deps has no CMake package.
+if(NOT WIN32)
+  set(boost_mode CONFIG)
+endif()
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 QUIET ${boost_mode} COMPONENTS program_options)
+if(NOT TARGET Boost::program_options)
+  set(Boost_USE_STATIC_LIBS OFF)
+  find_package(Boost 1.81 REQUIRED ${boost_mode} COMPONENTS program_options)
+endif()
+
+find_package(yaml-cpp REQUIRED)
+# Before 0.8 the target had no namespace.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+# The package names only the shared library. An archive in another folder could be of another version.
+get_target_property(yaml_cpp_library yaml-cpp::yaml-cpp LOCATION)
+cmake_path(GET yaml_cpp_library PARENT_PATH yaml_cpp_folder)
+find_library(YAML_CPP_ARCHIVE libyaml-cpp.a PATHS ${yaml_cpp_folder} NO_DEFAULT_PATH)
+
+find_library(SODIUM_LIBRARY NAMES libsodium.a sodium NAMES_PER_DIR REQUIRED)
 find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
 add_library(Sodium::sodium UNKNOWN IMPORTED)
 set_target_properties(Sodium::sodium PROPERTIES
   IMPORTED_LOCATION ${SODIUM_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SODIUM_INCLUDE_DIR})
+
+# A shared library from outside the system's folders, such as a module's Boost, is still found after installing.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -39,11 +39,11 @@ target_compile_definitions(tessera-core PRIVATE
   TESSERA_SYSTEM_LAUNCHER="$<IF:$<BOOL:${WIN32}>,winsvc,posix>"
   TESSERA_VERSION="${PROJECT_VERSION}")
 
-if(TESSERA_SANITIZE OR WIN32)
-  target_link_libraries(tessera-core PRIVATE yaml-cpp)
+if(TESSERA_SANITIZE OR WIN32 OR NOT YAML_CPP_ARCHIVE)
+  target_link_libraries(tessera-core PRIVATE yaml-cpp::yaml-cpp)
 else()
-  find_library(YAML_CPP_ARCHIVE NAMES libyaml-cpp.a yaml-cpp REQUIRED)
-  target_include_directories(tessera-core SYSTEM PRIVATE $<TARGET_PROPERTY:yaml-cpp,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_include_directories(tessera-core SYSTEM PRIVATE
+    $<TARGET_PROPERTY:yaml-cpp::yaml-cpp,INTERFACE_INCLUDE_DIRECTORIES>)
   target_link_libraries(tessera-core PRIVATE ${YAML_CPP_ARCHIVE})
   target_link_options(tessera-core INTERFACE LINKER:--undefined=__libc_single_threaded)
 endif()
