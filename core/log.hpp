@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/format.hpp"
+
 // Lines on stderr. Each goes out in one write, so that those of different threads and ranks never mix.
 namespace tessera::log {
 
@@ -20,22 +22,22 @@ void write_formatted(Level level, fmt::string_view format, fmt::format_args argu
 
 template <class... Args>
 void error(fmt::format_string<Args...> format, Args&&... arguments) {
-  write_formatted(Level::error, format, fmt::make_format_args(arguments...));
+  write_formatted(Level::error, format_text(format), fmt::make_format_args(arguments...));
 }
 
 template <class... Args>
 void warning(fmt::format_string<Args...> format, Args&&... arguments) {
-  write_formatted(Level::warning, format, fmt::make_format_args(arguments...));
+  write_formatted(Level::warning, format_text(format), fmt::make_format_args(arguments...));
 }
 
 template <class... Args>
 void info(fmt::format_string<Args...> format, Args&&... arguments) {
-  write_formatted(Level::info, format, fmt::make_format_args(arguments...));
+  write_formatted(Level::info, format_text(format), fmt::make_format_args(arguments...));
 }
 
 template <class... Args>
 void debug(fmt::format_string<Args...> format, Args&&... arguments) {
-  write_formatted(Level::debug, format, fmt::make_format_args(arguments...));
+  write_formatted(Level::debug, format_text(format), fmt::make_format_args(arguments...));
 }
 
 }  // namespace tessera::log

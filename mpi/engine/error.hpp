@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/format.hpp"
+
 namespace tessera::mpi {
 
 // The standard's error classes, MPI_ERR_*. The bindings know their numbers in each ABI.
@@ -34,7 +36,7 @@ class Error : public std::runtime_error {
 template <class... Arguments>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorClass error_class, fmt::format_string<Arguments...> format,
                                                  Arguments... arguments) {
-  throw_error(error_class, format, fmt::make_format_args(arguments...));
+  throw_error(error_class, format_text(format), fmt::make_format_args(arguments...));
 }
 
 }  // namespace tessera::mpi
