@@ -45,6 +45,13 @@ std::size_t choice_in(const Setting& setting, const std::vector<std::string>& na
   return static_cast<std::size_t>(found - names.begin());
 }
 
+std::vector<Assignment> assignments_in(const std::string& file, bool must_exist) {
+  const std::string stand_in = environment_variable(kStandInVariable).value_or("");
+  if (stand_in.starts_with(file + '\n')) return parse_settings_file(stand_in.substr(file.size() + 1), file);
+  if (std::error_code error; !must_exist && !std::filesystem::exists(to_path(file), error)) return {};
+  return read_settings_file(file);
+}
+
 Settings load_from(bool user_file, const std::vector<Override>& overrides) {
   std::vector<std::string> files;
   const std::string named_file = environment_variable(kConfigVariable).value_or("");
@@ -58,8 +65,7 @@ Settings load_from(bool user_file, const std::vector<Override>& overrides) {
   std::vector<Assignment> assignments = assignments_from_flags(overrides);
   anchor_plugin_path(assignments, {});
   for (const std::string& file : files) {
-    if (std::error_code error; named_file.empty() && !std::filesystem::exists(to_path(file), error)) continue;
-    std::vector<Assignment> from_file = read_settings_file(file);
+    std::vector<Assignment> from_file = assignments_in(file, !named_file.empty());
     anchor_plugin_path(from_file, to_path(file).parent_path());
     assignments.insert(assignments.end(), from_file.begin(), from_file.end());
   }

@@ -13,6 +13,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/builtin_settings.hpp"
 #include "core/paths.hpp"
 #include "core/setting_values.hpp"
 #include "core/spelling.hpp"
@@ -53,6 +54,12 @@ class StallDetector : public YAML::EventHandler {
 
   int last_start_ = -1;
 };
+
+// A name without a value is harmless, except among a node's guards: "allow_users: {ada}" would let everybody in.
+bool is_stray_in_smpd(const std::string& name) {
+  return name.starts_with("smpd.") &&
+         std::ranges::none_of(builtin_settings(), [&](const tessera_setting& spec) { return name == spec.name; });
+}
 
 // Turns nested sections into assignments with dotted names.
 class Flattener {
@@ -95,7 +102,7 @@ class Flattener {
       const std::string name = prefix + lower_case(trim(entry.first.Scalar()));
       if (entry.second.IsMap() && name != "nodes") {
         add_section(name + '.', entry.second, depth + 1);
-      } else if (!entry.second.IsNull()) {
+      } else if (!entry.second.IsNull() || is_stray_in_smpd(name)) {
         add(name, entry.second, mark);
       }
     }
@@ -162,7 +169,7 @@ std::vector<Assignment> parse_settings_file(const std::string& text, const std::
   return Flattener(path).flatten(lines);
 }
 
-std::vector<Assignment> read_settings_file(const std::string& path) {
+std::string read_settings_text(const std::string& path) {
   std::ifstream file(to_path(path), std::ios::binary);
   std::string text;
   std::array<char, 4096> block{};
@@ -172,7 +179,11 @@ std::vector<Assignment> read_settings_file(const std::string& path) {
   }
   if (text.size() > kMaxFileSize) throw ConfigError(path + ": a settings file may hold at most 1 MiB.");
   if (!file.eof()) throw ConfigError(fmt::format("{}: cannot read these settings: {}.", path, std::strerror(errno)));
-  return parse_settings_file(text, path);
+  return text;
+}
+
+std::vector<Assignment> read_settings_file(const std::string& path) {
+  return parse_settings_file(read_settings_text(path), path);
 }
 
 }  // namespace tessera

@@ -5,6 +5,8 @@ tessera_sources(tessera-protocol
   io/drives_posix.cpp
   io/drives_windows.cpp
   io/keeper.cpp
+  io/process_limits_posix.cpp
+  io/process_limits_windows.cpp
   io/worker.cpp
   protocol/job_messages.cpp
   io/signals_posix.cpp

@@ -10,8 +10,10 @@
 
 #include "core/installation.hpp"
 #include "core/log.hpp"
+#include "core/settings_file.hpp"
 #include "manager/agent/contract.hpp"
 #include "manager/agent/local_world.hpp"
+#include "manager/agent/slurm_variables.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/signals.hpp"
 #include "manager/protocol/link.hpp"
@@ -69,6 +71,9 @@ class Agent {
       const std::string text = fmt::format("it has Tessera {}, which cannot work with mpiexec's version.", version());
       return context_.tell_controller(Prepared{id, {{1, text}}});
     }
+    adopt_limits(plan.limits);
+    context_.output_is_terminal = plan.output_is_terminal;
+    if (!plan.is_controllers_machine) erase_slurm_node_variables(plan.environment);
     int running = 0;
     for_each_rank([&running](const Rank& rank) { running += rank.is_running() ? 1 : 0; });
     std::vector<Problem> unmapped;
@@ -87,6 +92,10 @@ class Agent {
     } catch (const std::exception& error) {
       context_.tell_controller(Prepared{id, {{1, error.what()}}});
     }
+  }
+
+  void on(const PreparePiece& piece) {
+    if (std::optional<Prepare> plan = assembler_.add(piece)) on(std::move(*plan));
   }
 
   void on(const Start& start) {
@@ -164,6 +173,7 @@ class Agent {
   Keeper keeper_;
   Signals signals_;
   Link link_;
+  PrepareAssembler assembler_;
   Recorder recorder_;
   AgentContext context_;
   std::map<std::int32_t, LocalWorld> worlds_;
@@ -174,13 +184,16 @@ class Agent {
 
 }  // namespace
 
-int run_agent(bool announce) {
+int run_agent(const std::vector<std::string>& arguments) {
+  const std::string mode = arguments.empty() ? "" : arguments.front();
+  if (mode == kHeartbeatsArgument) return run_heartbeat_relay();
+  if (mode == kStandInArgument) set_own_variable(kStandInVariable, arguments.back());
   reserve_standard_streams();
   log::set_name("tessera-agent on " + host_name());
   try {
     Settings settings = Settings::load();
     EventLoop loop;
-    if (announce && write_standard(Stream::output, kAnnouncement)) return 1;
+    if (mode == kAnnounceArgument && write_standard(Stream::output, kAnnouncement)) return 1;
     Agent agent(loop, settings);
     loop.run();
     return 0;

@@ -18,6 +18,13 @@ namespace tessera::manager {
 constexpr std::string_view kAnnounceArgument = "--announce";
 constexpr std::string_view kAnnouncement = "tessera-agent is listening\n";
 
+// While the node's settings hold a mistake, this and the value for kStandInVariable give the agent the last good ones.
+constexpr std::string_view kStandInArgument = "--last-good-settings";
+
+// With this the program is no agent. It passes frames from stdin to stdout, and repeats the latest Heartbeat among
+// them. As a process of its own, it goes on doing so while mpiexec is stopped.
+constexpr std::string_view kHeartbeatsArgument = "--heartbeats";
+
 inline std::string agent_program() {
   return installation_prefix() + "/libexec/tessera-agent" + (kOnWindows ? ".exe" : "");
 }

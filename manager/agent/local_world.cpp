@@ -75,6 +75,9 @@ Environment LocalWorld::environment_of(std::size_t local_index) const {
   environment.set("MPI_LOCALNRANKS", std::to_string(plan_.ranks.size()));
   environment.set("MPI_LOCALNCORES", std::to_string(cores_));
   environment.set("MPI_NODE_NAME", plan_.node_name);
+  // Slurm has given these to the agent, as its only task here. Programs choose their GPU by them.
+  if (environment.find("SLURM_LOCALID")) environment.set("SLURM_LOCALID", std::to_string(local_index));
+  if (environment.find("SLURM_PROCID")) environment.set("SLURM_PROCID", std::to_string(place.rank));
   if (!plan_.node_addresses.empty()) environment.set("MPI_NODE_ADDRESSES", plan_.node_addresses);
   if (plan_.world != 0) environment.set("PMI_SPAWNED", "1");
   if (plan_.has_mixed_systems) environment.set("MPI_MIXED_SYSTEMS", "1");

@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "core/paths.hpp"
+#include "core/settings_file.hpp"
 #include "core/text.hpp"
+#include "manager/agent/slurm_variables.hpp"
 #include "manager/agent/stage.hpp"
 #include "manager/io/system.hpp"
 
@@ -32,7 +34,7 @@ constexpr auto kAccountsOwn =
 
 // They name one machine, or one login session on it.
 constexpr auto kMachinesOwn =
-    std::to_array<std::string_view>({"COMPUTERNAME", "HOSTNAME", "SLURMD_NODENAME", "SLURM_NODEID", "XDG_RUNTIME_DIR"});
+    std::to_array<std::string_view>({"COMPUTERNAME", "HOSTNAME", kStandInVariable, "XDG_RUNTIME_DIR"});
 
 // They belong to a job that mpiexec itself was started from.
 constexpr auto kOuterJobsPrefixes =
@@ -147,9 +149,15 @@ Environment rank_environment(const Command& command, const Prepare& world, const
       environment.set(variable.name, variable.value);
     }
   }
-  for (const Variable& variable : command.passed_on) {
-    if (applies_here(variable, world)) environment.set(variable.name, variable.value);
+  for (const Variable& variable : world.environment) {
+    if (command.passes(variable.name) && applies_here(variable, world)) environment.set(variable.name, variable.value);
   }
+  if (std::ranges::count(own, "SLURM_JOB_ID", &Variable::name) != 0) {
+    for (const Variable& variable : own) {
+      if (is_slurm_node_variable(variable.name)) environment.set(variable.name, variable.value);
+    }
+  }
+  for (const Variable& variable : world.node_variables) environment.set(variable.name, variable.value);
   for (const Variable& variable : command.given) environment.set(variable.name, variable.value);
   return environment;
 }
@@ -167,6 +175,8 @@ Program resolve_program(const Command& command, const Prepare& world, const Stag
   if (program.environment.find("PWD") && (command.folder_was_asked_for || program.folder != command.folder)) {
     program.environment.set("PWD", program.folder);
   }
+  // Python would keep what it prints back from a pipe, and lose it in a crash.
+  if (!program.environment.find("PYTHONUNBUFFERED")) program.environment.set("PYTHONUNBUFFERED", "1");
   if (!stage.folder().empty()) program.environment.set("MPI_STAGE_DIR", stage.folder());
 
   const std::optional<std::string> staged = stage.copy_of_program(command.program);

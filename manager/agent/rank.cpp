@@ -33,7 +33,7 @@ void Rank::start(ChildRequest request, Environment environment, bool takes_input
 
 void Rank::spawn(ChildRequest request, Environment environment, bool takes_input) {
   PipeEnds input = takes_input ? pipe_to_child() : PipeEnds{.theirs = empty_input()};
-  PipeEnds output = terminal_from_child();
+  PipeEnds output = agent_.output_is_terminal ? terminal_from_child() : pipe_from_child();
   PipeEnds error = pipe_from_child();
   PipeEnds channel = duplex_pipe();
   environment.set("PMI_FD", std::to_string(channel.theirs.get()));

@@ -23,6 +23,7 @@ struct AgentContext {
   std::function<void(const ToController&)> tell_controller;
   // A rank has become done. It may be destroyed from the loop, but not from within this call.
   std::function<void()> rank_done;
+  bool output_is_terminal = false;  // where mpiexec writes the ranks' stdout
 };
 
 // One rank's process, with its console and its PMI channel.

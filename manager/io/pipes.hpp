@@ -15,7 +15,9 @@ struct PipeEnds {
 PipeEnds pipe_to_child();
 PipeEnds pipe_from_child();
 PipeEnds duplex_pipe();
-// A terminal if one can be had, since C's stdio flushes each line only to those, and otherwise a pipe.
+// Like pipe_to_child, but our end is for another child to write to.
+PipeEnds pipe_between_children();
+// A terminal if one can be had, and otherwise a pipe.
 PipeEnds terminal_from_child();
 Handle empty_input();
 

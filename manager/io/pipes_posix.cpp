@@ -41,6 +41,8 @@ PipeEnds pipe_to_child() {
   return {std::move(ends.theirs), std::move(ends.ours)};
 }
 
+PipeEnds pipe_between_children() { return pipe_to_child(); }
+
 PipeEnds duplex_pipe() {
   std::array<int, 2> ends{};
   check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket pair");

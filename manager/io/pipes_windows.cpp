@@ -57,6 +57,13 @@ PipeEnds pipe_to_child() { return make_pipe(PIPE_ACCESS_OUTBOUND, GENERIC_READ |
 
 PipeEnds pipe_from_child() { return make_pipe(PIPE_ACCESS_INBOUND, GENERIC_WRITE | FILE_READ_ATTRIBUTES, 0); }
 
+PipeEnds pipe_between_children() {
+  HANDLE from = nullptr;
+  HANDLE to = nullptr;
+  if (!CreatePipe(&from, &to, nullptr, 0)) windows::fail("cannot make a pipe");
+  return {Handle(windows::as_number(to)), Handle(windows::as_number(from))};
+}
+
 PipeEnds duplex_pipe() { return make_pipe(PIPE_ACCESS_DUPLEX, GENERIC_READ | GENERIC_WRITE, FILE_FLAG_OVERLAPPED); }
 
 // A pseudoconsole would redraw the output as a screen, and mix stderr into it.

@@ -21,4 +21,6 @@ constexpr char kPathSeparator = kOnWindows ? ';' : ':';
 // if this user may not run it.
 std::optional<std::string> runnable_file(const std::string& path);
 
+void set_own_variable(const char* name, const std::string& value);
+
 }  // namespace tessera::manager

@@ -1,6 +1,7 @@
 #include <tessera/windows.hpp>
 
 #include <array>
+#include <cstdlib>
 
 #include "manager/io/system.hpp"
 
@@ -13,6 +14,10 @@ std::optional<std::string> runnable_file(const std::string& path) {
     if (attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) return path + ending;
   }
   return std::nullopt;
+}
+
+void set_own_variable(const char* name, const std::string& value) {
+  _wputenv_s(windows::wide(name).c_str(), windows::wide(value).c_str());
 }
 
 }  // namespace tessera::manager

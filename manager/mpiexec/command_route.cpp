@@ -52,16 +52,17 @@ void CommandRoute::start_agent(std::size_t index, bool may_ask) {
   try {
     ChildRequest request{.program = find_own_program(program_),
                          .arguments = arguments(shares_[index].host, may_ask),
+                         .environment = environment(),
                          .flags = may_ask ? TESSERA_SPAWN_INTERACTIVE : 0};
     request.arguments.insert(request.arguments.begin(), program_);
     log::info("running {}", join(request.arguments, " "));
     commands_.emplace_back(context_.loop, context_.keeper, std::move(request), may_ask ? 0 : deadline_seconds_,
-                           std::move(events));
+                           needs_heartbeats(), std::move(events));
+    ++under_way_;
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("cannot run {} to reach node {}: {}", program_, shares_[index].host, error.what()));
+    links_[index].error =
+        fmt::format("cannot run {} to reach node {}: {}", program_, shares_[index].host, error.what());
   }
-  ++under_way_;
 }
 
 void CommandRoute::failed(std::size_t index, bool has_asked, const RemoteCommand::Failure& failure) {
@@ -77,9 +78,8 @@ void CommandRoute::failed(std::size_t index, bool has_asked, const RemoteCommand
 
 void CommandRoute::settle_one() {
   if (--under_way_ > 0) return;
-  if (askers_.empty()) return std::exchange(started_, nullptr)(std::move(links_));
-  start_agent(askers_.front(), true);
-  askers_.pop_front();
+  for (; under_way_ == 0 && !askers_.empty(); askers_.pop_front()) start_agent(askers_.front(), true);
+  if (under_way_ == 0) std::exchange(started_, nullptr)(std::move(links_));
 }
 
 void CommandRoute::wind_down(std::function<void()> done) {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ class CommandRoute : public Route {
  protected:
   virtual bool is_this_machine(const std::string& host) const = 0;
   virtual std::vector<std::string> arguments(const std::string& host, bool may_ask) const = 0;
+  // The program's, as NAME=VALUE; nothing for mpiexec's own.
+  virtual std::optional<std::vector<std::string>> environment() const { return std::nullopt; }
   // Whether to try again, letting it ask at the terminal.
   virtual bool should_ask(const RemoteCommand::Failure& /*failure*/) const { return false; }
   // Its first line. What the program said follows.

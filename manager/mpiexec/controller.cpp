@@ -99,7 +99,9 @@ void Controller::start(World& world) {
                      {world.id, rank, world.ranks[static_cast<std::size_t>(rank)].node->name});
     }
   } catch (const std::system_error& error) {
-    return fail({1, error.what()});
+    for (std::int32_t rank = 0; rank < std::ssize(world.ranks); ++rank) console_.dismiss(world.first_process + rank);
+    world.send(Start{.world = world.id, .cancelled = true});
+    return fail_world(world, {1, error.what()});
   }
   log::info("job {}: starting {} ranks on {} nodes", job_.id, world.ranks.size(), world.nodes.size());
   world.has_started = true;

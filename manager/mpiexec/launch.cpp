@@ -12,6 +12,7 @@
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/system.hpp"
 #include "manager/mpiexec/observation/observatory.hpp"
+#include "manager/mpiexec/sections.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -185,6 +186,11 @@ void Launch::send_plans() {
   plan.drives =
       drives_for_job(real_drive_system(), options.drives, options.maps_all_drives, paths_in(world_->sections));
   plan.observation = observation_orders(options.observation, context_.settings);
+  plan.environment = variables_passed_on(world_->sections, context_.settings);
+  if (world_->id != 0)
+    std::erase_if(plan.environment, [](const Variable& variable) { return variable.name == "MPI_PARENT_PORT"; });
+  plan.limits = limits_;
+  plan.output_is_terminal = options.console.output_pattern.empty() && is_terminal(Stream::output);
   plan.entries.push_back({"PMI_process_mapping", process_mapping(node_of_rank)});
   for (const Node* node : world_->nodes) {
     plan.ranks = std::move(local_ranks[node]);
@@ -192,7 +198,8 @@ void Launch::send_plans() {
     plan.node_addresses = nodes_.all().size() > 1 ? node->addresses : "";
     plan.is_controllers_machine = node->is_this_machine;
     if (!node->is_this_machine && plan.caller.empty()) plan.caller = own_user().name;
-    // Each section carries a whole environment, and a config file may have one for every rank.
+    plan.node_variables = route_.node_variables(node->name);
+    // A config file may have a section for every rank.
     plan.commands.clear();
     std::map<std::int32_t, std::int32_t> commands;
     for (LocalRank& rank : plan.ranks) {
@@ -200,8 +207,12 @@ void Launch::send_plans() {
       if (rank.command == std::ssize(plan.commands))
         plan.commands.push_back(world_->sections[static_cast<std::size_t>(rank.section)].command);
     }
-    node->send(plan);
-    awaited_.insert(node);
+    try {
+      for (const ToAgent& message : prepare_messages(plan)) node->send(message);
+      awaited_.insert(node);
+    } catch (const ProtocolError& error) {
+      add_problem(*node, {1, fmt::format("{}.", error.what())});
+    }
   }
   if (awaited_.empty()) return conclude();
   timer_.start(kAnswerSeconds, [this] { report_silent_nodes(); });

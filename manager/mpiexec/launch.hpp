@@ -45,6 +45,7 @@ class Launch {
   Route& route_;
   Nodes& nodes_;
   JobSummary& job_;
+  ProcessLimits limits_ = own_limits();
   std::optional<Placer> job_placer_;  // spawned worlds go on where the last one stopped
   bool job_hosts_give_size_ = false;
   std::vector<StagedFile> staged_files_;

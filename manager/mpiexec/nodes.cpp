@@ -15,13 +15,12 @@
 namespace tessera::manager {
 namespace {
 
-constexpr double kHeartbeatSeconds = 3;
 constexpr std::int32_t kAgentsPatienceSeconds = 25;
 
 }  // namespace
 
 Nodes::Nodes(const RouteContext& context, Route& route, Events events)
-    : context_(context), route_(route), events_(std::move(events)), heartbeat_(context.loop) {}
+    : context_(context), route_(route), events_(std::move(events)) {}
 
 void Nodes::connect(const JobSummary& job, std::vector<NodeShare> shares,
                     std::function<void(std::vector<std::string>)> done) {
@@ -97,7 +96,6 @@ void Nodes::send_to_all(const ToAgent& message) const {
 }
 
 void Nodes::pause_heartbeats() {
-  heartbeat_.cancel();
   if (route_.needs_heartbeats()) send_to_all(Heartbeat{0});
 }
 
@@ -106,7 +104,6 @@ void Nodes::send_heartbeats() {
   for (const Node& node : nodes_) {
     if (!node.is_this_machine) node.send(Heartbeat{kAgentsPatienceSeconds});
   }
-  heartbeat_.start(kHeartbeatSeconds, [this] { send_heartbeats(); });
 }
 
 void Nodes::close(std::function<void()> done) {

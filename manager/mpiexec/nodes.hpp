@@ -46,7 +46,7 @@ class Nodes {
   bool mix_systems() const;
 
   void send_to_all(const ToAgent& message) const;
-  // Agents are told not to expect heartbeats while mpiexec is suspended.
+  // Agents are told not to expect heartbeats after Ctrl-Z, which also stops an ssh that has asked for a password.
   void pause_heartbeats();
   void send_heartbeats();
   void close(std::function<void()> done);
@@ -61,7 +61,6 @@ class Nodes {
   std::deque<Node> nodes_;
   std::map<std::string, Node*> by_host_;  // in lower case
   Node* this_machine_ = nullptr;
-  Timer heartbeat_;
 };
 
 }  // namespace tessera::manager

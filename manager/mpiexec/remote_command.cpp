@@ -22,24 +22,34 @@ void append_keeping_end(std::string& text, std::string_view more) {
 }  // namespace
 
 RemoteCommand::RemoteCommand(EventLoop& loop, Keeper& keeper, ChildRequest request, double deadline_seconds,
-                             Events events)
+                             bool needs_heartbeats, Events events)
     : loop_(loop), keeper_(keeper), events_(std::move(events)), deadline_(loop) {
-  PipeEnds input = pipe_to_child();
+  PipeEnds input = needs_heartbeats ? pipe_between_children() : pipe_to_child();
   PipeEnds output = pipe_from_child();
   PipeEnds error = pipe_from_child();
   request.standard = {input.theirs.get(), output.theirs.get(), error.theirs.get()};
+  to_agent_ = needs_heartbeats ? start_heartbeat_relay(input.ours) : std::move(input.ours);
   child_ = keeper.spawn(request, [this](const tessera_exit& exit) {
     status_ = exit.status;
     fail_once_explained();
     events_.ended();
   });
-  to_agent_ = std::move(input.ours);
   from_agent_ = std::move(output.ours);
   greeting_.emplace(loop, Handle::duplicate(from_agent_.get()));
   complaints_.emplace(loop, std::move(error.ours));
   await_announcement();
   read_complaints();
   if (deadline_seconds > 0) deadline_.start(deadline_seconds, [this] { fail(); });
+}
+
+// Returns the way into it. It ends when that is closed.
+Handle RemoteCommand::start_heartbeat_relay(const Handle& to_command) {
+  PipeEnds input = pipe_to_child();
+  keeper_.spawn({.program = agent_program(),
+                 .arguments = {agent_program(), std::string(kHeartbeatsArgument)},
+                 .standard = {input.theirs.get(), to_command.get(), Handle::kNone}},
+                nullptr);
+  return std::move(input.ours);
 }
 
 // The agent says nothing more until it is spoken to, so the announcement is the last thing to read here.

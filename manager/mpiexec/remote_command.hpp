@@ -25,11 +25,13 @@ class RemoteCommand {
   };
 
   // Throws SpawnError. `deadline_seconds` is 0 where somebody may be typing a password.
-  RemoteCommand(EventLoop& loop, Keeper& keeper, ChildRequest request, double deadline_seconds, Events events);
+  RemoteCommand(EventLoop& loop, Keeper& keeper, ChildRequest request, double deadline_seconds, bool needs_heartbeats,
+                Events events);
 
   bool has_ended() const { return status_.has_value(); }
 
  private:
+  Handle start_heartbeat_relay(const Handle& to_command);
   void await_announcement();
   void read_complaints();
   void fail_once_explained();

@@ -24,6 +24,8 @@ class Route {
 
   virtual void start_agents(JobSummary job, std::vector<NodeShare> shares,
                             std::function<void(std::vector<AgentLink>)> done) = 0;
+  // For the ranks on that host.
+  virtual std::vector<Variable> node_variables(const std::string& /*host*/) const { return {}; }
   // Whether an agent at the far end of a cut link would never find out.
   virtual bool needs_heartbeats() const { return false; }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/paths.hpp"
+#include "core/text.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -28,16 +29,6 @@ std::vector<Item> joined(std::vector<Item> first, const std::vector<Item>& secon
   return first;
 }
 
-// Settings hold for the whole job, whatever else is held back.
-std::vector<Variable> variables_passed_on(const std::optional<std::vector<std::string>>& only) {
-  std::vector<Variable> variables = environment_variables();
-  if (!only) return variables;
-  std::erase_if(variables, [&](const Variable& variable) {
-    return !variable.name.starts_with("TESSERA_") && std::ranges::find(*only, variable.name) == only->end();
-  });
-  return variables;
-}
-
 }  // namespace
 
 std::string from_folder(const std::string& base, const std::string& path) {
@@ -45,19 +36,40 @@ std::string from_folder(const std::string& base, const std::string& path) {
   return is_rooted ? path : to_utf8(to_path(base) / to_path(path));
 }
 
+std::vector<Variable> variables_passed_on(const std::vector<Section>& sections, const Settings& settings) {
+  std::vector<Variable> variables = environment_variables();
+  std::erase_if(variables, [&](const Variable& variable) {
+    return std::ranges::none_of(sections,
+                                [&](const Section& section) { return section.command.passes(variable.name); });
+  });
+  // Ranks may work in another folder than the one from which these paths were meant.
+  const auto anchor = [](std::string& path) {
+    if (!path.empty() && from_folder(".", path) != path) path = from_folder(working_folder(), path);
+  };
+  for (Variable& variable : variables) {
+    if (variable.name == "TESSERA_CONFIG") anchor(variable.value);
+    if (variable.name != settings.origin("plugin_path")) continue;
+    std::vector<std::string> folders = settings.list("plugin_path");
+    std::ranges::for_each(folders, anchor);
+    variable.value = join(folders, ",");
+  }
+  return variables;
+}
+
 std::vector<Section> sections_from_options(const Options& options, const Settings& settings) {
   std::vector<Section> sections;
   for (const SectionOptions& given : options.sections) {
     const std::optional<std::string>& folder = given.folder ? given.folder : options.job.folder;
+    const auto& only = given.only_pass_on ? given.only_pass_on : options.job.only_pass_on;
     const bool is_rooted = folder && from_folder(".", *folder) == *folder;
-    Command command{
-        .program = given.command.front(),
-        .arguments = {given.command.begin() + 1, given.command.end()},
-        .folder = !folder ? working_folder() : from_folder(is_rooted ? "" : working_folder(), *folder),
-        .folder_was_asked_for = folder.has_value(),
-        .search_path = joined(given.search_path, options.job.search_path),
-        .passed_on = variables_passed_on(given.only_pass_on ? given.only_pass_on : options.job.only_pass_on),
-        .given = joined(joined(options.job.variables, given.variables), settings.override_variables())};
+    Command command{.program = given.command.front(),
+                    .arguments = {given.command.begin() + 1, given.command.end()},
+                    .folder = !folder ? working_folder() : from_folder(is_rooted ? "" : working_folder(), *folder),
+                    .folder_was_asked_for = folder.has_value(),
+                    .search_path = joined(given.search_path, options.job.search_path),
+                    .passes_all = !only,
+                    .passed_names = only.value_or(std::vector<std::string>()),
+                    .given = joined(joined(options.job.variables, given.variables), settings.override_variables())};
     sections.push_back({std::move(command), given.count, given.hosts});
   }
   return sections;

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
+#include <string_view>
 
 #include "manager/agent/contract.hpp"
+#include "manager/agent/slurm_variables.hpp"
 #include "manager/mpiexec/command_route.hpp"
 #include "manager/mpiexec/hosts.hpp"
 
@@ -12,6 +15,17 @@ namespace {
 
 // A step may have to wait for a busy controller, or for a node's prolog.
 constexpr double kStepDeadlineSeconds = 60;
+
+// srun takes these for its own flags. They describe the job's tasks, and would cut the agent down to one task's share
+// of its node, or meddle with its stdin and stdout.
+constexpr auto kTaskOptions =
+    std::to_array<std::string_view>({"SLURM_CPUS_PER_GPU",   "SLURM_CPUS_PER_TASK",     "SLURM_DISTRIBUTION",
+                                     "SLURM_EXACT",          "SLURM_EXCLUSIVE",         "SLURM_GPUS",
+                                     "SLURM_GPUS_PER_TASK",  "SLURM_GPU_BIND",          "SLURM_HINT",
+                                     "SLURM_LABELIO",        "SLURM_MEM_BIND",          "SLURM_NTASKS_PER_CORE",
+                                     "SLURM_NTASKS_PER_GPU", "SLURM_NTASKS_PER_SOCKET", "SLURM_NTASKS_PER_TRES",
+                                     "SLURM_STDERRMODE",     "SLURM_STDINMODE",         "SLURM_STDOUTMODE",
+                                     "SLURM_TRES_BIND",      "SLURM_TRES_PER_TASK",     "SRUN_CPUS_PER_TASK"});
 
 std::vector<Host> allocated_hosts() {
   const std::optional<std::string> names = environment_variable("SLURM_JOB_NODELIST");
@@ -30,6 +44,13 @@ class SlurmRoute final : public CommandRoute {
   void default_hosts(std::function<void(std::vector<Host>)> done) override { done(hosts_); }
   bool is_allocation() const override { return true; }
 
+  // Each agent's step has one node, which Slurm therefore numbers 0.
+  std::vector<Variable> node_variables(const std::string& host) const override {
+    const auto place = std::ranges::find(hosts_, host, &Host::name);
+    if (place == hosts_.end()) return {};
+    return {{"SLURM_NODEID", std::to_string(place - hosts_.begin())}};
+  }
+
  private:
   // salloc's shell may be on a node of the allocation and yet outside its limits; it has no SLURMD_NODENAME.
   bool is_this_machine(const std::string& host) const override {
@@ -46,6 +67,16 @@ class SlurmRoute final : public CommandRoute {
     words.insert(words.end(), {"--overlap", "--whole", "--cpu-bind=none", "--mpi=none", "--unbuffered", "--quiet"});
     words.insert(words.end(), {"--job-name=tessera-agent", agent_program(), std::string(kAnnounceArgument)});
     return words;
+  }
+
+  std::optional<std::vector<std::string>> environment() const override {
+    std::vector<Variable> variables = environment_variables();
+    erase_slurm_node_variables(variables);
+    std::vector<std::string> entries;
+    for (const Variable& variable : variables) {
+      if (std::ranges::count(kTaskOptions, variable.name) == 0) entries.push_back(variable.name + '=' + variable.value);
+    }
+    return entries;
   }
 
   std::string explain(const std::string& host, const RemoteCommand::Failure& /*failure*/) const override {

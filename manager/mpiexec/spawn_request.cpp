@@ -66,7 +66,6 @@ Section read_section(const Fields& block, const Command& parent) {
   command.arguments.clear();
   for (std::int64_t i = 1; i <= count(block, "argcnt"); ++i)
     command.arguments.push_back(text(block, fmt::format("arg{}", i)));
-  std::erase_if(command.passed_on, [](const Variable& variable) { return variable.name == "MPI_PARENT_PORT"; });
   for (std::int64_t i = 0; i < count(block, "info_num"); ++i) {
     apply_hint(plain(block, fmt::format("info_key_{}", i)), text(block, fmt::format("info_val_{}", i)), section);
   }

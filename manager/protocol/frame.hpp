@@ -18,7 +18,6 @@ class ProtocolError : public std::runtime_error {
 // relays them unread.
 struct Frame {
   static constexpr std::uint8_t kFirstServiceType = 128;
-  // Room for the largest command line and environment that Linux passes by default.
   static constexpr std::size_t kMaxBody = std::size_t{4} << 20;
 
   std::uint8_t type = 0;

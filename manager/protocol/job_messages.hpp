@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "core/environment.hpp"
 #include "manager/io/drives.hpp"
+#include "manager/io/process_limits.hpp"
 #include "manager/io/terminal.hpp"
 #include "manager/protocol/frame.hpp"
 #include "manager/protocol/observation_messages.hpp"
@@ -20,7 +22,7 @@
 // Messages and the two variants grow only at their ends. Any other change needs a new kJobProtocol.
 namespace tessera::manager {
 
-constexpr std::int32_t kJobProtocol = 1;
+constexpr std::int32_t kJobProtocol = 2;
 
 // An agent reads no more of a rank's stream while this much of it has not been taken.
 constexpr std::size_t kOutputWindow = std::size_t{64} << 10;
@@ -31,8 +33,12 @@ struct Command {
   std::string folder;
   bool folder_was_asked_for = false;  // otherwise it is mpiexec's own
   std::vector<std::string> search_path;
-  std::vector<Variable> passed_on;  // from mpiexec's environment
-  std::vector<Variable> given;      // by flags; these win
+  bool passes_all = true;  // of the Prepare's environment; otherwise only the names below
+  std::vector<std::string> passed_names;
+  std::vector<Variable> given;  // by flags; these win
+
+  // Settings hold for the whole job, whatever else is held back.
+  bool passes(const std::string& name) const;
 };
 
 enum class Unit : std::uint8_t { unspecified, none, core, socket };
@@ -77,6 +83,17 @@ struct Prepare {
   std::string caller;  // who runs mpiexec; it counts only where is_controllers_machine is false
 
   observation::Orders observation;  // with the trace's limit for the whole world
+
+  std::vector<Variable> environment;     // mpiexec's, as far as a command passes it on
+  std::vector<Variable> node_variables;  // what the route knows about this node
+  ProcessLimits limits;
+  bool output_is_terminal = false;
+};
+
+// A Prepare that is too large for one frame travels in these.
+struct PreparePiece {
+  std::string bytes;
+  bool is_last = false;
 };
 
 struct Problem {
@@ -173,13 +190,14 @@ struct Finished {
   std::string remark;
 };
 
-// Where nothing else would notice a cut link: the agent ends the job if nothing more comes for this long.
+// Where nothing else would notice a cut link: the agent ends the job if nothing more comes for this long. A relay
+// repeats the latest one.
 struct Heartbeat {
   std::int32_t patience_seconds = 0;  // 0: for ever
 };
 
 using ToAgent = std::variant<Prepare, Start, Fence, RankLine, OutputTaken, Input, Signal, StagePiece, Finish, Heartbeat,
-                             ObservationsTaken, ClockReading>;
+                             ObservationsTaken, ClockReading, PreparePiece>;
 using ToController = std::variant<Prepared, Joined, Fence, RankLine, Output, InputTaken, RankEnded, Staged, Finished,
                                   Observations, ClockReading>;
 
@@ -188,6 +206,19 @@ Frame frame_for_controller(const ToController& message);
 // Both throw ProtocolError.
 ToAgent read_for_agent(const Frame& frame);
 ToController read_for_controller(const Frame& frame);
+
+// The plan itself or its pieces. Throws ProtocolError if it is larger than even those may be.
+std::vector<ToAgent> prepare_messages(const Prepare& plan);
+
+// Puts pieces together again.
+class PrepareAssembler {
+ public:
+  // The plan, with the last piece. Throws ProtocolError.
+  std::optional<Prepare> add(const PreparePiece& piece);
+
+ private:
+  std::string bytes_;
+};
 
 // The entries, in as many messages as keep each within a frame.
 std::vector<Fence> fence_messages(std::int32_t world, std::vector<Entry> entries);

@@ -25,7 +25,7 @@ std::int64_t Reader::number(std::int64_t least, std::int64_t most) {
 }
 
 std::size_t Reader::count(std::size_t item_size) {
-  const auto items = static_cast<std::size_t>(number(0, Frame::kMaxBody));
+  const auto items = static_cast<std::size_t>(number(0, std::ssize(rest_)));
   if (items > rest_.size() || items * item_size > budget_) malformed();
   budget_ -= items * item_size;
   return items;

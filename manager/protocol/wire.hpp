@@ -98,8 +98,7 @@ std::string encode(const T& value) {
 
 // Throws ProtocolError. An enum may come back with a value that has no name.
 template <class T>
-T decode(std::string_view bytes) {
-  std::size_t budget = 2 * Frame::kMaxBody;
+T decode(std::string_view bytes, std::size_t budget = 2 * Frame::kMaxBody) {
   T value{};
   Reader(bytes, budget).members(value);
   return value;

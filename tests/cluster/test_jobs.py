@@ -184,3 +184,9 @@ def test_the_prebuilt_imb_runs_over_three_hosts(lab, trio):
     assert "# All processes entering MPI_Finalize" in lines(result)
     assert "# #processes = 6" in result.stdout
     assert all("starts 2 ranks here as alice" in host.log() for host in trio)
+
+
+def test_remote_ranks_write_to_a_terminal_only_if_mpiexec_does(pair):
+    job = "mpiexec -hosts alpha,beta sh -c '[ -t 1 ] && echo terminal || echo plain'"
+    assert lines(pair[0].run("sh", "-c", job)) == ["plain"] * 2
+    assert lines(pair[0].run("script", "-qec", job, "/dev/null")) == ["terminal"] * 2

@@ -23,7 +23,8 @@ SlurmdParameters=config_overrides
 StateSaveLocation=/run/state
 SlurmdSpoolDir=/run/spool
 ReturnToService=2
-NodeName=alpha,beta CPUs=8
+GresTypes=gpu
+NodeName=alpha,beta CPUs=8 Gres=gpu:2
 PartitionName=all Nodes=ALL Default=YES
 """
 TWO_EACH = ("-N2", "--ntasks-per-node=2")
@@ -36,6 +37,7 @@ def head(shared_lab):
         host.admin(
             "sh", "-ec", "mkdir -p /etc/slurm /run/state /run/spool; cat > /etc/slurm/slurm.conf", input=CONFIGURATION
         )
+        host.path("/etc/slurm/gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
     head.admin("mungekey", "--keyfile=/run/munge.key")
     files = [f"--{kind}-file=/run/munge.{kind}" for kind in ("key", "log", "pid", "seed")]
     head.admin("munged", "--force", f"--socket={SHARED}/munge.socket", *files)
@@ -84,6 +86,26 @@ def test_srun_without_pmi_is_refused_with_the_remedy(head):
 
 def test_mpiexec_in_a_batch_script_takes_the_allocation(head):
     assert hosts_by_rank(batch(head, f"mpiexec {ACTOR} hello", *TWO_EACH)) == ["alpha", "alpha", "beta", "beta"]
+
+
+def test_cpus_per_task_does_not_shrink_a_nodes_share(head):
+    # Slurm 22.05 reads this variable, and later ones read that which sbatch sets.
+    script = "SRUN_CPUS_PER_TASK=2 mpiexec sh -c 'echo $SLURM_CPUS_ON_NODE $SLURM_CPUS_PER_TASK'"
+    assert lines(batch(head, script, "-N2", "--ntasks-per-node=3", "-c2")) == ["6 2"] * 6
+
+
+def test_ranks_get_their_own_nodes_variables(head):
+    other = head.start("srun", "-w", "alpha", "--gres=gpu:1", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES; cat")
+    assert other.read_line() == "0"
+    show = "echo $SLURMD_NODENAME $SLURM_NODEID $SLURM_PROCID $SLURM_LOCALID $CUDA_VISIBLE_DEVICES"
+    said = lines(batch(head, f"mpiexec sh -c '{show}'", *TWO_EACH, "--gres=gpu:1"))
+    assert said == ["alpha 0 0 0 1", "alpha 0 1 1 1", "beta 1 2 0 0", "beta 1 3 1 0"]
+    other.finish()
+
+
+def test_ranks_keep_what_the_batch_script_has_chosen(head):
+    job = "CUDA_VISIBLE_DEVICES=7 mpiexec sh -c 'echo $(umask) $(ulimit -Ss) $CUDA_VISIBLE_DEVICES'"
+    assert lines(batch(head, f"umask 027; ulimit -Ss 65536; {job}", "-N2")) == ["0027 65536 7"] * 2
 
 
 def test_mpiexec_in_a_step_reaches_the_whole_allocation(head):

@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import time
 
 import pytest
 from helpers import ACTOR, complaint, hosts_by_rank, lines, lingering_job, needs
@@ -68,6 +69,21 @@ def test_words_environment_folder_and_console_arrive_unchanged(head):
     result = head.run(*SSH, "-host", "beta", *show, env={"V": "`v`"}, input="in")
     assert complaint(result, 3) == "e\nmpiexec: rank 0 on node beta exited with status 3.\n"
     assert result.stdout == f"$(x); 'a\" `v` {SHARED} in\n"
+
+
+def test_ranks_keep_the_umask_and_the_stack_limit(head):
+    job = " ".join(SSH) + " -host beta sh -c 'echo $(umask) $(ulimit -Ss)'"
+    assert lines(head.run("sh", "-ec", f"umask 027; ulimit -Ss 65536; {job}")) == ["0027 65536"]
+
+
+def test_stopped_mpiexec_outlasts_the_agents_patience(head):
+    job = head.start(*SSH, "-host", "beta", "sh", "-c", "echo up; cat; echo done")
+    job.read_line()
+    os.kill(job.pid, signal.SIGSTOP)
+    time.sleep(27)
+    os.kill(job.pid, signal.SIGCONT)
+    job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
+    assert lines(job.finish()) == ["done"]
 
 
 def test_spawn_reaches_a_host_that_the_job_did_not_have(head):

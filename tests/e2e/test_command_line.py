@@ -82,6 +82,29 @@ def test_settings_reach_the_ranks():
     assert lines(mpiexec("-envnone", "-channel", "sock", "printenv", "TESSERA_TRANSPORT")) == ["tcp"]
 
 
+def test_relative_paths_in_settings_hold_in_another_working_folder(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "my.yaml").write_text("log.level: warning\n")
+    env = {"TESSERA_CONFIG": "my.yaml", "TESSERA_PLUGIN_PATH": "mine,/theirs"}
+    assert len(hellos(mpiexec("-n", 2, "-wdir", "run", ACTOR, "hello", cwd=tmp_path, env=env))) == 2
+    shown = mpiexec("-wdir", "run", "printenv", *env, cwd=tmp_path, env=env).stdout
+    assert shown == f"{tmp_path}/my.yaml\n{tmp_path}/mine,/theirs\n"
+
+
+@pytest.mark.parametrize("how", ["inherited", "flag"])
+def test_many_sections_may_each_have_a_large_environment(tmp_path, how):
+    (tmp_path / "sections").write_text("-n 1 sh -c 'echo ${#LARGE}'\n" * 128)
+    large = "x" * 100_000
+    flags, env = (["-genv", "LARGE", large], {}) if how == "flag" else ([], {"LARGE": large})
+    assert lines(mpiexec(*flags, "-configfile", tmp_path / "sections", env=env)) == ["100000"] * 128
+
+
+def test_the_largest_environment_that_linux_allows_is_passed_on():
+    script = f"""ulimit -s 65536; for n in {{1..50}}; do printf -v "V$n" %100000s; export "V$n"; done
+        '{MPIEXEC}' sh -c 'echo ${{#V1}} ${{#V50}}'"""
+    assert lines(run("bash", "-c", script)) == ["100000 100000"]
+
+
 def test_job_started_by_a_rank_is_a_job_of_its_own():
     assert [rank["size"] for rank in hellos(mpiexec("-n", 2, MPIEXEC, "-n", 3, ACTOR, "hello"))] == ["3"] * 6
 

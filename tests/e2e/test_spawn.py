@@ -22,6 +22,21 @@ def test_failed_spawn_is_an_error_for_the_caller_and_no_more(program, cause):
     assert cause in "".join(lines(mpiexec(ACTOR, "spawn", 2, "", program)))
 
 
+def test_spawn_of_a_million_is_an_error_for_the_caller():
+    assert lines(mpiexec(ACTOR, "spawn", 1_000_000, "", "/no/such"))[0].startswith("spawn failed")
+
+
+def test_spawn_on_a_host_that_cannot_be_called_is_an_error_for_the_caller():
+    result = mpiexec("-launcher", "ssh", "-launcher-exec", "/no/ssh", ACTOR, "spawn", 1, "elsewhere", ACTOR, "hello")
+    assert "cannot run /no/ssh" in "".join(lines(result))
+
+
+def test_spawn_whose_output_cannot_be_written_is_an_error_for_the_caller(tmp_path):
+    (tmp_path / "0").mkdir()
+    lines(mpiexec("-outfile-pattern", tmp_path / "%g/out", ACTOR, "spawn", 1, "", ACTOR, "hello"))
+    assert "cannot write" in (tmp_path / "0/out").read_text()
+
+
 def test_failing_child_fails_the_job():
     result = mpiexec(ACTOR, "spawn", 2, "", ACTOR, "abort", 1, 7)
     assert result.returncode == 7 and "rank 1 of spawned job 1" in result.stderr

@@ -166,6 +166,20 @@ TEST(JobMessages, SurviveTheWireAndDamageIsRefusedOrHarmless) {
   EXPECT_THROW(read_for_controller({.type = Frame::kFirstServiceType - 1}), ProtocolError);
 }
 
+TEST(JobMessages, PlanOfAnySizeArrivesWhole) {
+  const Prepare plan{.commands = {{.arguments = Words(1'000'000)}},
+                     .environment = {{"LARGE", std::string(2 * Frame::kMaxBody, 'x')}}};
+  PrepareAssembler assembler;
+  std::optional<Prepare> read;
+  for (const ToAgent& message : prepare_messages(plan)) {
+    ASSERT_FALSE(read);
+    const Frame frame = frame_for_agent(message);
+    ASSERT_LE(frame.body.size(), Frame::kMaxBody);
+    read = assembler.add(std::get<PreparePiece>(read_for_agent(frame)));
+  }
+  EXPECT_TRUE(frame_for_agent(read.value_or(Prepare{})).body == frame_for_agent(plan).body);
+}
+
 TEST(JobMessages, FenceOfALargeJobIsCutIntoFrames) {
   std::size_t entries = 0;
   const std::vector<Fence> messages =

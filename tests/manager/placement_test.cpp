@@ -83,10 +83,10 @@ TEST_F(Binding, FollowsTheFlags) {
 }
 
 std::string environment_on_another_node(bool of_another_system, const std::vector<Variable>& given = {}) {
-  const Command command{.passed_on = {{"PATH", "theirs"}, {"HOSTNAME", "theirs"}, {"PMI_RANK", "7"}, {"V", "theirs"}},
-                        .given = given};
+  const Prepare world{.from_windows = kOnWindows != of_another_system,
+                      .environment = {{"PATH", "theirs"}, {"HOSTNAME", "theirs"}, {"PMI_RANK", "7"}, {"V", "theirs"}}};
   const std::vector<Variable> own{{"PATH", "own"}, {"HOME", "own"}, {"HOSTNAME", "own"}};
-  return join(rank_environment(command, {.from_windows = kOnWindows != of_another_system}, own).entries(), " ");
+  return join(rank_environment({.given = given}, world, own).entries(), " ");
 }
 
 TEST(RankEnvironment, AllIsPassedOnButWhatNamesTheMachineOrAnOuterJob) {

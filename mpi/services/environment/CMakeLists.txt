@@ -3,4 +3,5 @@ tessera_sources(mpi-services
   hardware_posix.cpp
   hardware_windows.cpp
   process_sets.cpp
+  prompt_output_posix.cpp
 )

@@ -1,0 +1,40 @@
+// When mpiexec's stdout is no terminal, a rank's is a pipe, for which C and C++ keep output back until a buffer is
+// full, and lose it in a crash. Both are told otherwise as the library loads, so that what a program prints before
+// MPI_Init counts too. gfortran keeps nothing back from a pipe, and the agent tells Python not to.
+#include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <ostream>
+
+#include "mpi/engine/job_facts.hpp"
+
+namespace tessera::mpi {
+namespace {
+
+// After sync_with_stdio(false), std::cout has a buffer of its own. This library's libstdc++ is a private copy, so the
+// program's stream has to be looked up; it may not have been constructed yet, which a std::ios_base::Init sees to.
+void unbuffer_programs_cout() {
+  using Member = void (*)(void* object);
+  auto* const stream = static_cast<std::ostream*>(::dlsym(RTLD_DEFAULT, "_ZSt4cout"));
+  const auto construct_init = reinterpret_cast<Member>(::dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitC1Ev"));
+  const auto destroy_init = reinterpret_cast<Member>(::dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitD1Ev"));
+  ::dlerror();  // the program must not take a failed look-up for one of its own
+  if (stream == nullptr || construct_init == nullptr || destroy_init == nullptr) return;
+  char init = 0;
+  construct_init(&init);
+  stream->setf(std::ios_base::unitbuf);
+  destroy_init(&init);
+}
+
+[[gnu::constructor]] void make_output_prompt() {
+  struct stat output {};
+  // What the rank itself has sent to a file is not the console's.
+  if (!is_managed_by_tessera() || ::fstat(STDOUT_FILENO, &output) != 0 || S_ISREG(output.st_mode)) return;
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  unbuffer_programs_cout();
+}
+
+}  // namespace
+}  // namespace tessera::mpi
