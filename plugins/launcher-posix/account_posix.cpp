@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/keyctl.h>
 #include <pwd.h>
 #include <security/pam_appl.h>
 #include <sys/fsuid.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -50,6 +52,23 @@ bool can_read(uid_t user, gid_t group, const std::string& path) {
   ::setfsuid(own_user);
   ::setfsgid(own_group);
   return file >= 0 && ::close(file) == 0;
+}
+
+// Whoever has a session keyring can read all keys in it, Kerberos tickets among them, so no job may keep the service's.
+// PAM's rules may replace the new one, but need not. Where keyrings are missing or forbidden, there is nothing to
+// share.
+void leave_services_keyring() {
+  if (::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr) < 0 && errno != ENOSYS && errno != EPERM) {
+    throw std::system_error(errno, std::generic_category(), "cannot give it a keyring of its own");
+  }
+}
+
+// The audit log would otherwise put the job down to whoever started the service. Not every system allows the change.
+void set_login_user(uid_t user) {
+  const int file = ::open("/proc/self/loginuid", O_WRONLY | O_CLOEXEC);
+  if (file < 0) return;
+  ::dprintf(file, "%u", user);
+  ::close(file);
 }
 
 }  // namespace
@@ -153,11 +172,13 @@ Account::Account(plugin::Host /*host*/, const tessera_logon& request) {
   const std::string name = entry.pw_name;
   const std::string shell = entry.pw_shell;
 
+  leave_services_keyring();
   session_ = std::make_unique<Session>(name);
   session_->admit(request);
   if (::initgroups(name.c_str(), group_) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot take on its groups");
   }
+  set_login_user(user_);
   session_->open();
   variables_ = session_->variables(
       {"HOME=" + home_, "USER=" + name, "LOGNAME=" + name, "SHELL=" + shell, "PATH=/usr/local/bin:/usr/bin:/bin"});
@@ -173,8 +194,13 @@ Account::~Account() = default;
 
 // The C library's setresuid would also change any thread that a module has started in the parent.
 bool Account::enter() const {
-  return ::syscall(SYS_setresgid, group_, group_, group_) == 0 && ::syscall(SYS_setresuid, user_, user_, user_) == 0 &&
-         ::getuid() == user_ && (::chdir(home_.c_str()) == 0 || ::chdir("/") == 0);
+  if (::syscall(SYS_setresgid, group_, group_, group_) != 0 || ::syscall(SYS_setresuid, user_, user_, user_) != 0 ||
+      ::getuid() != user_) {
+    return false;
+  }
+  // As in any login, the user's own keys are within the session's reach.
+  ::syscall(SYS_keyctl, KEYCTL_LINK, KEY_SPEC_USER_KEYRING, KEY_SPEC_SESSION_KEYRING);
+  return ::chdir(home_.c_str()) == 0 || ::chdir("/") == 0;
 }
 
 }  // namespace tessera::launcher_posix

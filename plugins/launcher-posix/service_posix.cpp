@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 constexpr const char* kUnit = "tessera-smpd.service";
 constexpr const char* kUnitFile = "/etc/systemd/system/tessera-smpd.service";
 constexpr const char* kPamFile = "/etc/pam.d/tessera";
+constexpr const char* kNeedrestartFile = "/etc/needrestart/conf.d/tessera.conf";
 constexpr const char* kConfigVariable = "TESSERA_CONFIG";
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
@@ -93,11 +94,15 @@ void write_unit(const fs::path& pattern, const char* const* command) {
 fs::path templates(const char* const* command) { return fs::path(*command).parent_path().parent_path() / "etc"; }
 
 void install(plugin::Host host, const char* const* command) {
+  ::umask(S_IWGRP | S_IWOTH);
   fs::copy_file(templates(command) / "tessera.pam", kPamFile, fs::copy_options::skip_existing);
   if (!systemd_runs()) {
     return host.log(TESSERA_LOG_WARNING, "systemd does not run here, so run \"smpd -start\" after each boot.");
   }
   write_unit(templates(command) / kUnit, command);
+  // Even where needrestart is not installed yet.
+  fs::create_directories(fs::path(kNeedrestartFile).parent_path());
+  fs::copy_file(templates(command) / "tessera-needrestart.conf", kNeedrestartFile, fs::copy_options::skip_existing);
   systemctl("daemon-reload", nullptr);
   systemctl("enable");
 }
@@ -106,6 +111,7 @@ void remove(const char* const* command) {
   if (unit_is_ours()) {
     systemctl("disable");
     fs::remove(kUnitFile);
+    fs::remove(kNeedrestartFile);
     systemctl("daemon-reload", nullptr);
   }
   if (fs::exists(kPamFile) && contents(kPamFile) == contents(templates(command) / "tessera.pam")) fs::remove(kPamFile);

@@ -10,6 +10,7 @@ from lab import LOCAL, PHRASE, PREFIX, SETTINGS, eventually
 
 PASSWORD_FILE = "/etc/tessera/password"
 UNIT = "/etc/systemd/system/tessera-smpd.service"
+NEEDRESTART = "/etc/needrestart/conf.d/tessera.conf"
 
 
 @pytest.fixture
@@ -85,8 +86,11 @@ def test_under_systemd_the_service_is_a_unit(alpha):
     assert f'ExecStart="{PREFIX}/bin/smpd" "-service"\n' in alpha.path(UNIT).read_text()
     assert "tessera" not in complaint(alpha.run("systemd-analyze", "verify", UNIT, user="root"), 0)
     lines(alpha.run("smpd", "-status"))
+    # needrestart runs its settings as Perl, and matches each unit's name against these keys.
+    verdict = 'do $ARGV[0]; print $nrconf{override_rc}{$_} for grep { "tessera-smpd.service" =~ $_ } keys %{$nrconf{override_rc}}'
+    assert alpha.admin("perl", "-e", verdict, NEEDRESTART) == "0"
     alpha.admin("smpd", "-remove", env=env)
-    assert not alpha.path(UNIT).exists()
+    assert not alpha.path(UNIT).exists() and not alpha.path(NEEDRESTART).exists()
     calls = alpha.path(f"{LOCAL}/calls").read_text().split()
     assert calls == ["daemon-reload", "enable", "start", "stop", "disable", "daemon-reload"]
 
