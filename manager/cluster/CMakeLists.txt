@@ -7,6 +7,7 @@ tessera_sources(tessera-cluster
   client.cpp
   cluster.cpp
   job_endpoint.cpp
+  liveness.cpp
   local_endpoint_posix.cpp
   local_endpoint_windows.cpp
   network.cpp

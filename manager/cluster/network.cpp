@@ -13,8 +13,10 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <chrono>
 #include <deque>
+#include <optional>
 #include <thread>
 
+#include "manager/cluster/liveness.hpp"
 #include "manager/cluster/tcp_options.hpp"
 #include "manager/io/native_asio.hpp"
 
@@ -59,8 +61,17 @@ class NativeBytes final : public ByteStream {
   }
 
   void close() override {
+    liveness_.reset();
     error_code ignored;
     native_.close(ignored);
+  }
+
+  // Only for a TCP socket.
+  void close_when_peer_is_gone(EventLoop& loop, int timeout_seconds) {
+    liveness_.emplace(loop, static_cast<std::intptr_t>(native_.native_handle()), timeout_seconds, [this] {
+      cut_off_ = true;
+      close();
+    });
   }
 
  private:
@@ -74,6 +85,7 @@ class NativeBytes final : public ByteStream {
 
   Native native_;
   bool cut_off_ = false;
+  std::optional<LivenessCheck> liveness_;
 };
 
 class TwoStreams final : public ByteStream {
@@ -98,13 +110,15 @@ std::string text_of(const asio::ip::address& address) {
   return mapped ? asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string() : address.to_string();
 }
 
-TcpConnection establish(tcp::socket socket, TcpOptions options) {
+TcpConnection establish(EventLoop& loop, tcp::socket socket, TcpOptions options) {
   error_code shows_at_first_use;
   socket.set_option(tcp::no_delay(true), shows_at_first_use);
   prepare_connection(static_cast<std::intptr_t>(socket.native_handle()), options.link_timeout);
   std::string own = text_of(socket.local_endpoint(shows_at_first_use).address());
   std::string peer = text_of(socket.remote_endpoint(shows_at_first_use).address());
-  return {std::make_unique<NativeBytes<tcp::socket>>(std::move(socket)), std::move(own), std::move(peer)};
+  auto stream = std::make_unique<NativeBytes<tcp::socket>>(std::move(socket));
+  stream->close_when_peer_is_gone(loop, options.link_timeout);
+  return {std::move(stream), std::move(own), std::move(peer)};
 }
 
 // Asio's own thread takes names one at a time, and a program cannot exit while that waits for a name server.
@@ -221,13 +235,14 @@ Task<TcpConnection> connect_to(EventLoop& loop, std::vector<std::string> address
     co_await attempts->news.async_wait(into(woken));
   }
   TcpConnection connection;
-  if (attempts->winner != nullptr) connection = establish(std::move(*attempts->winner), options);
+  if (attempts->winner != nullptr) connection = establish(loop, std::move(*attempts->winner), options);
   attempts->abandon();
   if (!connection.stream) throw PeerError(attempts->explain(options.port, seconds));
   co_return connection;
 }
 
 struct TcpListener::State {
+  EventLoop& loop;
   tcp::acceptor acceptor;
   TcpOptions options;
   std::function<void(TcpConnection)> accepted;
@@ -251,14 +266,14 @@ struct TcpListener::State {
       if (error) {
         co_await sleep_for(kAcceptPauseSeconds);  // descriptors may have run out
       } else if (self->acceptor.is_open()) {
-        self->accepted(establish(std::move(socket), self->options));
+        self->accepted(establish(self->loop, std::move(socket), self->options));
       }
     }
   }
 };
 
 TcpListener::TcpListener(EventLoop& loop, TcpOptions options, std::function<void(TcpConnection)> accepted)
-    : state_(new State{tcp::acceptor(loop.context()), options, std::move(accepted)}) {
+    : state_(new State{loop, tcp::acceptor(loop.context()), options, std::move(accepted)}) {
   error_code error = state_->listen(tcp::v6());
   if (error && error != asio::error::address_in_use) error = state_->listen(tcp::v4());
   if (error) throw std::runtime_error(fmt::format("cannot listen on port {}: {}", options.port, error.message()));

@@ -34,4 +34,6 @@ void prepare_connection(std::intptr_t socket, int timeout_seconds) {
   set(socket, IPPROTO_TCP, kMostRetransmitTime, timeout_seconds);
 }
 
+std::optional<TcpActivity> tcp_activity(std::intptr_t /*socket*/) { return std::nullopt; }
+
 }  // namespace tessera::manager
