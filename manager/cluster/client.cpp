@@ -69,6 +69,11 @@ std::string Contact::explain(const std::exception& fault) const {
   return fmt::format("node {}{} {}", host, place.empty() ? "" : " (" + place + ')', fault_of(fault));
 }
 
+std::string Contact::explain_settings_mistake() const {
+  return fmt::format("node {} has a mistake in its settings, and its last good ones stay in force.\n  {}", host,
+                     printable(facts.settings_mistake));
+}
+
 int Client::patience(bool skippable) const {
   return seconds_in(settings_, skippable ? "smpd.skip_timeout" : "smpd.connect_timeout");
 }
@@ -77,7 +82,7 @@ Handle Client::connect_to_service() {
   std::optional<LocalConnection> connection = connect_locally(manager_endpoint(settings_));
   if (!connection) return {};
   if (connection->peer.administrator || connection->peer.same_as_ours) return std::move(connection->stream);
-  endpoint_owner_ = connection->peer.name;
+  endpoint_owner_ = connection->peer.id;
   return {};
 }
 
@@ -86,7 +91,7 @@ bool Client::has_service() { return !phrase_ && connect_to_service(); }
 std::string Client::why_no_service() const {
   const int port = tcp_options(settings_).port;
   if (endpoint_owner_.empty()) return fmt::format("no smpd runs on this machine's port {}", port);
-  return fmt::format("the smpd on this machine's port {} belongs to {}", port, printable(endpoint_owner_));
+  return fmt::format("the smpd on this machine's port {} belongs to {}", port, printable(user_name(endpoint_owner_)));
 }
 
 Task<> Client::open_service(Contact& node) {
@@ -97,6 +102,8 @@ Task<> Client::open_service(Contact& node) {
   node.channel->expect_answers();
   node.channel->set_deadline(patience(), "when greeted");
   co_await greet(*node.channel, TESSERA_AUTH_CALLER, std::string());
+  // Later than the service's own deadline, which says more.
+  node.channel->set_deadline((kDirectoryPatience + 1) * patience(), "when looking your name up");
   const Frame welcome = co_await node.channel->receive();
   node.facts = as<Welcome>(welcome);
   node.channel->clear_deadline();
@@ -120,9 +127,9 @@ Task<std::vector<NodeEntry>> Client::node_list() {
   co_return std::move(list.nodes);
 }
 
-Task<> Client::locate(Contact& node, bool skippable) {
+Task<> Client::locate(Contact& node) {
   if (!node.error.empty() || !node.addresses.empty()) co_return;
-  const int seconds = patience(skippable);
+  const int seconds = kDirectoryPatience * patience();
   try {
     if (!is_own_name(node.host)) node.addresses = co_await resolve(node.host, seconds);
   } catch (const std::exception& fault) {
@@ -136,7 +143,7 @@ Task<> Client::locate(Contact& node, bool skippable) {
 }
 
 Task<> Client::reach(Contact& node, bool skippable) {
-  co_await locate(node, skippable);
+  co_await locate(node);
   if (!node.error.empty() || node.channel) co_return;
   const int port = tcp_options(settings_).port;
   const Dial dial{node.addresses, patience(skippable), patience()};
@@ -171,7 +178,7 @@ Task<> Client::reach_directly(Contact& node, const Dial& dial) {
     if (phrase_) throw ConfigError(fmt::format("-phrase: {}.", *missing));
     throw PeerError(fmt::format("cannot be called: {}, and {}.\n  Start it: smpd -start", why_no_service(), *missing));
   }
-  const LocalUser user = own_user();
+  const LocalUser& user = own_user();
   const Caller caller{user.name, host_name(), user.administrator, kOnWindows};
   Call call = co_await call_manager(loop_, tcp_options(settings_), *authenticator_, dial, caller);
   node.channel = std::move(call.channel);
@@ -182,7 +189,7 @@ Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string s
   Frame frame;
   if (!node.error.empty()) co_return frame;
   try {
-    node.channel->set_deadline(patience(), step);
+    node.channel->set_deadline((request.type == kStart ? kDirectoryPatience + 1 : 1) * patience(), step);
     co_await node.channel->send(std::move(request));
     frame = co_await node.channel->receive();
     body_of(frame, answer);

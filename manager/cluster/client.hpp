@@ -11,6 +11,10 @@
 
 namespace tessera::manager {
 
+// A step that asks a name server or a directory server may take so many times smpd.connect_timeout, since those wait
+// for each of their own servers in turn.
+constexpr int kDirectoryPatience = 6;
+
 // These throw ConfigError for a setting that is out of range.
 TcpOptions tcp_options(const Settings& settings);
 int seconds_in(const Settings& settings, std::string_view timeout);
@@ -31,6 +35,8 @@ struct Contact {
 
   // Any fault of the conversation with it, as whole sentences.
   std::string explain(const std::exception& fault) const;
+  // For a node whose facts tell of one.
+  std::string explain_settings_mistake() const;
 
   std::string host;
   std::string error;  // once there is one, nothing more is tried
@@ -60,7 +66,7 @@ class Client {
   Task<std::vector<NodeEntry>> node_list();
 
   // These leave a fault in the node's error. A skippable node gets only a short time to show that it is switched on.
-  Task<> locate(Contact& node, bool skippable = false);
+  Task<> locate(Contact& node);
   Task<> reach(Contact& node, bool skippable = false);
   Task<Frame> ask(Contact& node, Frame request, service::Type answer, std::string step);
 
@@ -73,7 +79,7 @@ class Client {
   Settings& settings_;
   std::optional<std::string> phrase_;
   std::optional<Authenticator> authenticator_;
-  std::string endpoint_owner_;  // if that is neither root nor we
+  std::string endpoint_owner_;  // the account's id, if that is neither root nor we
 };
 
 }  // namespace tessera::manager

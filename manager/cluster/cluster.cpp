@@ -87,7 +87,7 @@ class Cluster::State {
   }
 
   Task<> reach_if_remote(Contact& node, bool skippable) {
-    co_await client_.locate(node, skippable);
+    co_await client_.locate(node);
     if (node.this_machine) co_return;
     spread_ = true;
     co_await client_.reach(node, skippable);

@@ -17,15 +17,24 @@ namespace tessera::manager {
 struct LocalUser {
   std::string name;
   bool administrator = false;  // root; on Windows SYSTEM or an elevated administrator
+};
+
+// The first call may wait for a directory server.
+const LocalUser& own_user();
+
+struct LocalPeer {
+  std::string id;              // the system's number for the account
+  bool administrator = false;  // as above
   bool same_as_ours = false;   // the account that this process runs under
   Handle token;                // on Windows, that of a client, for starting its processes
 };
 
-LocalUser own_user();
+// Of the account with that id. It may wait for a directory server.
+std::string user_name(const std::string& id);
 
 struct LocalConnection {
   Handle stream;  // fit for the event loop, in both directions
-  LocalUser peer;
+  LocalPeer peer;
 };
 
 class LocalListener {

@@ -39,25 +39,28 @@ class Address {
 
 Handle new_socket() { return Handle(::socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0)); }
 
-// No account's name holds a colon, so a user without a name cannot pass for one who has.
-LocalUser describe(uid_t user) {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 16384> texts;
-  ::getpwuid_r(user, &entry, texts.data(), texts.size(), &found);
-  return {found != nullptr ? found->pw_name : "uid:" + std::to_string(user), user == 0, user == ::geteuid()};
-}
-
 std::optional<LocalConnection> identify(Handle stream) {
   ucred peer{};
   socklen_t size = sizeof peer;
   if (::getsockopt(static_cast<int>(stream.get()), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
-  return LocalConnection{std::move(stream), describe(peer.uid)};
+  return LocalConnection{std::move(stream), {std::to_string(peer.uid), peer.uid == 0, peer.uid == ::geteuid()}};
 }
 
 }  // namespace
 
-LocalUser own_user() { return describe(::geteuid()); }
+// No account's name holds a colon, so a user without a name cannot pass for one who has.
+std::string user_name(const std::string& id) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> texts;
+  ::getpwuid_r(static_cast<uid_t>(std::stoul(id)), &entry, texts.data(), texts.size(), &found);
+  return found != nullptr ? found->pw_name : "uid:" + id;
+}
+
+const LocalUser& own_user() {
+  static const LocalUser user{user_name(std::to_string(::geteuid())), ::geteuid() == 0};
+  return user;
+}
 
 struct LocalListener::State {
   EventLoop& loop;

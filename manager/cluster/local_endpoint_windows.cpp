@@ -43,23 +43,23 @@ std::string account_name(const std::wstring& sid_text) {
   return (is_local ? "" : windows::utf8(domain.data()) + '\\') + windows::utf8(user.data());
 }
 
-LocalUser describe(const std::wstring& sid, bool is_administrator) {
-  return {account_name(sid), is_administrator, sid == windows::own_user()};
+LocalPeer describe(const std::wstring& sid, bool is_administrator) {
+  return {windows::utf8(sid), is_administrator, sid == windows::own_user()};
 }
 
-std::optional<LocalUser> client_of(HANDLE pipe) {
+std::optional<LocalPeer> client_of(HANDLE pipe) {
   if (!ImpersonateNamedPipeClient(pipe)) return std::nullopt;
   Object token;
   OpenThreadToken(GetCurrentThread(), TOKEN_QUERY | TOKEN_DUPLICATE | TOKEN_IMPERSONATE, TRUE, token.receiver());
   if (!RevertToSelf()) std::terminate();  // to go on would be to act as the client
   if (!token) return std::nullopt;
-  LocalUser client = describe(windows::user_of(token.get()), windows::is_administrator(token.get()));
+  LocalPeer client = describe(windows::user_of(token.get()), windows::is_administrator(token.get()));
   client.token = to_handle(std::move(token));
   return client;
 }
 
 // The pipe's owner cannot be forged, whereas its server's process number can: that only tells administrators apart.
-std::optional<LocalUser> server_of(HANDLE pipe) {
+std::optional<LocalPeer> server_of(HANDLE pipe) {
   PSID owner = nullptr;
   PSECURITY_DESCRIPTOR memory = nullptr;
   if (GetSecurityInfo(pipe, SE_KERNEL_OBJECT, OWNER_SECURITY_INFORMATION, &owner, nullptr, nullptr, nullptr, &memory) !=
@@ -84,7 +84,12 @@ std::wstring pipe_permissions() {
 
 }  // namespace
 
-LocalUser own_user() { return describe(windows::own_user(), windows::is_administrator()); }
+std::string user_name(const std::string& id) { return account_name(windows::wide(id)); }
+
+const LocalUser& own_user() {
+  static const LocalUser user{account_name(windows::own_user()), windows::is_administrator()};
+  return user;
+}
 
 struct LocalListener::State {
   // One instance of the pipe, from its making until its client has greeted.
@@ -152,7 +157,7 @@ struct LocalListener::State {
       replenish();
       if (has_succeeded) return await_greeting(door);
     }
-    std::optional<LocalUser> client = has_succeeded ? client_of(door->pipe.get()) : std::nullopt;
+    std::optional<LocalPeer> client = has_succeeded ? client_of(door->pipe.get()) : std::nullopt;
     Handle stream = to_handle(std::move(door->pipe));
     doors.erase(door);
     if (client) accepted({std::move(stream), std::move(*client)});
@@ -189,7 +194,7 @@ std::optional<LocalConnection> connect_locally(const std::string& name) {
   } while (opened == INVALID_HANDLE_VALUE && GetLastError() == ERROR_PIPE_BUSY &&
            WaitNamedPipeW(path.c_str(), kBusyWaitMs));
   Object pipe(opened);
-  std::optional<LocalUser> server = pipe ? server_of(pipe.get()) : std::nullopt;
+  std::optional<LocalPeer> server = pipe ? server_of(pipe.get()) : std::nullopt;
   if (!server) return std::nullopt;
 
   const Object done = windows::new_event();

@@ -78,7 +78,8 @@ struct Welcome {
   std::int32_t cores = 1;
   std::int32_t busy_slots = 0;
   bool windows = false;
-  std::string secret_fault;  // why it can make no handshake, if so
+  std::string secret_fault;      // why it can make no handshake, if so
+  std::string settings_mistake;  // for which it keeps to its last good settings, if so
 };
 
 struct NodeList {
@@ -126,6 +127,8 @@ struct Logon {
   bool local = false;  // the system itself has said who calls
   Start start;
   std::int64_t token = -1;
+  std::vector<Assignment> settings;  // those in force, which the files may no longer hold
+  std::string stand_in;              // for kStandInVariable, if the ranks need one
 };
 
 struct LoggedOn {

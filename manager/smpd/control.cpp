@@ -22,9 +22,10 @@
 #include "manager/cluster/prompt.hpp"
 #include "manager/io/system.hpp"
 #include "manager/io/terminal.hpp"
-#include "manager/smpd/admission.hpp"
 #include "manager/smpd/node_list_text.hpp"
+#include "manager/smpd/node_settings.hpp"
 #include "manager/smpd/replace_file.hpp"
+#include "manager/smpd/trusted_installation.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -60,6 +61,8 @@ class Control {
 
   void install() {
     require_administrator();
+    require_trusted_installation();
+    check_node_settings(settings_);
     const Authenticator authenticator(settings_, std::nullopt);
     if (authenticator.takes_secret()) {
       const std::string secret = command_.phrase ? *command_.phrase : ask_for_secret();
@@ -84,7 +87,9 @@ class Control {
     if (client_.has_service()) return fmt::print("smpd already runs on port {}.\n", port());
     // What would stop the manager is said here, and not only in its log.
     require_secret(authenticator);
-    check_account_names(settings_);
+    check_node_settings(settings_);
+    if (const auto weakness = own_user().administrator ? installation_weakness(settings_) : std::nullopt)
+      log::warning("{}, so others can take over this machine through smpd.", *weakness);
     const int seconds = seconds_in(settings_, "smpd.connect_timeout");
     { const TcpListener trial(loop_, tcp_options(settings_), nullptr); }
 
@@ -132,6 +137,7 @@ class Control {
     if (node.this_machine && !node.facts.secret_fault.empty()) {
       throw std::runtime_error(fmt::format("smpd runs, but serves no other node: {}", node.facts.secret_fault));
     }
+    if (!node.facts.settings_mistake.empty()) log::warning("{}", node.explain_settings_mistake());
     fmt::print("smpd {} runs on {}, port {}, and shares our password. Cores: {}. Ranks running: {}.\n",
                printable(node.facts.release), node.host, port(), node.facts.cores, node.facts.busy_slots);
   }
@@ -164,6 +170,16 @@ class Control {
         fmt::format("-{} needs an administrator's rights on {}: {}.\n  {}\"smpd -start\" runs a manager for you alone.",
                     command_.name, host_name(), std::system_category().message(kOnWindows ? kAccessDenied : EPERM),
                     kOnWindows ? "Use a prompt started with \"Run as administrator\". " : ""));
+  }
+
+  void require_trusted_installation() const {
+    if (const auto weakness = installation_weakness(settings_)) {
+      throw std::runtime_error(
+          fmt::format("{}, so the service is not installed: others could take over this machine through it.\n"
+                      "  Only {} may be able to change Tessera's programs, libraries, plugins and settings, and the "
+                      "folders above them.",
+                      *weakness, kOnWindows ? "administrators" : "root"));
+    }
   }
 
   void warn_if_not_ours(std::string_view what) const {
@@ -224,7 +240,10 @@ void control_manager(Settings& settings, const SmpdCommand& command) {
   const std::string& name = command.name;
   if (name == "install") control.install();
   if (name == "remove") control.remove();
-  if (name == "restart") control.stop();
+  if (name == "restart") {
+    check_node_settings(settings);  // a manager that runs on its last good settings would not come back
+    control.stop();
+  }
   if (name == "start" || name == "restart") control.start();
   if (name == "stop" || name == "shutdown") control.stop_and_say();
   if (name == "setphrase") control.set_phrase();

@@ -128,7 +128,9 @@ std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& reques
 
 Task<> HostedJobs::log_on(Job& job, const Requester& requester, Start start) const {
   const int ranks = std::clamp(start.ranks, 0, kMaxCountedRanks);
-  const Logon logon{requester.caller, requester.local, std::move(start), requester.token.get()};
+  settings_.refresh();
+  const Logon logon{requester.caller,      requester.local,         std::move(start),
+                    requester.token.get(), settings_.assignments(), settings_.stand_in()};
   job.pipes.set_deadline(logon_seconds_, "while logging the user on");
   bool vanished = false;
   try {

@@ -64,11 +64,9 @@ Account log_on(const Logon& request, const Admission& admission, Settings& setti
 
 void keep_agent() {
   const Logon request = read_request();
-  const LocalUser service_user = own_user();
-  // Read anew for each job, so that a change of who may run needs no restart.
-  Settings settings = Settings::load_for_service(!service_user.administrator);
+  Settings settings(request.settings);
   const PluginHost host(settings);
-  const Admission admission = admit(request, settings, service_user);
+  const Admission admission = admit(request, settings, own_user());
   const Account account = log_on(request, admission, settings, host);
 
   EventLoop loop;
@@ -76,10 +74,12 @@ void keep_agent() {
     if (signal == TESSERA_SIGNAL_TERMINATE) loop.stop();
   });
   Keeper keeper(loop, settings);
-  const ChildRequest agent{.program = agent_program(),
-                           .arguments = {agent_program()},
-                           .flags = TESSERA_SPAWN_DETACHED | TESSERA_SPAWN_ISOLATED,
-                           .account = account.get()};
+  ChildRequest agent{.program = agent_program(),
+                     .arguments = {agent_program()},
+                     .flags = TESSERA_SPAWN_DETACHED | TESSERA_SPAWN_ISOLATED,
+                     .account = account.get()};
+  if (!request.stand_in.empty())
+    agent.arguments.insert(agent.arguments.end(), {std::string(kStandInArgument), request.stand_in});
   keeper.spawn(agent, [&loop](const tessera_exit& exit) {
     if (exit.cause[0] != '\0') write_standard(Stream::error, fmt::format("It was ended by {}.\n", exit.cause));
     loop.stop();

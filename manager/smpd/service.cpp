@@ -10,7 +10,6 @@
 #include "manager/cluster/client.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/system.hpp"
-#include "manager/smpd/admission.hpp"
 #include "manager/smpd/journal.hpp"
 
 namespace tessera::manager {
@@ -22,8 +21,8 @@ using namespace service;
 constexpr std::size_t kStrangerSeats = 512;
 constexpr std::size_t kLocalSeats = 2048;
 constexpr std::size_t kWantedHandles = 16384;
-// A caller makes its request once the slowest of its other nodes has answered.
-constexpr int kRequestPatience = 6;
+// A caller makes its request once the slowest of its other nodes has been looked up and has answered.
+constexpr int kRequestPatience = kDirectoryPatience + 6;
 constexpr int kMaxDialSeconds = 600;
 constexpr std::chrono::seconds kWindDown{5};
 constexpr double kWindDownPollSeconds = 0.01;
@@ -68,10 +67,11 @@ Service::Service(EventLoop& loop, Settings& settings, Authenticator& authenticat
       options_(tcp_options(settings)),
       patience_(seconds_in(settings, "smpd.connect_timeout")),
       keeper_(loop, settings),
-      jobs_(loop, keeper_, patience_),
+      node_settings_(loop, settings, !owner_.administrator),
+      user_names_(loop, kDirectoryPatience * patience_),
+      jobs_(loop, keeper_, node_settings_, kDirectoryPatience * patience_),
       strangers_(kStrangerSeats),
       local_users_(kLocalSeats) {
-  check_account_names(settings);
   allow_handles(kWantedHandles);
   port_.emplace(loop, options_, [this](TcpConnection peer) { spawn(loop_, serve_network(std::move(peer))); });
   endpoint_.emplace(loop, manager_endpoint(settings),
@@ -116,21 +116,23 @@ Task<Caller> Service::identify(Channel& channel, const std::string& address) {
 }
 
 Task<> Service::serve_local(LocalConnection connection) {
-  const LocalUser& user = connection.peer;
-  const Requester requester{
-      {user.name, host_name(), user.administrator, kOnWindows}, true, std::move(connection.peer.token)};
+  const LocalPeer& user = connection.peer;
   if (!owner_.administrator && !user.same_as_ours) co_return;
   Channel channel(loop_, stream_over(loop_, std::move(connection.stream)));
-  const auto seat = local_users_.take(user.name, channel);
+  const auto seat = local_users_.take(user.id, channel);
   std::string reason;
   try {
     channel.set_deadline(patience_, "when greeted");
     co_await greet(channel, TESSERA_AUTH_ANSWERER, std::string());
+    channel.clear_deadline();
+    const std::string name = co_await user_names_.look_up(user.id);
+    const Requester requester{
+        {name, host_name(), user.administrator, kOnWindows}, true, std::move(connection.peer.token)};
     Frame request = co_await await_request(channel);
     if (request.type == kDial) {
       co_await relay(channel, requester.caller, as<Dial>(request));
     } else if (request.type == kListNodes) {
-      const NodeList list{current_nodes()};
+      const NodeList list{node_settings_.nodes()};
       co_await channel.send(framed(list));
     } else if (request.type == kStop) {
       if (!user.administrator && !user.same_as_ours) throw PeerError("lets only an administrator stop its smpd.");
@@ -149,12 +151,14 @@ Task<> Service::serve_local(LocalConnection connection) {
 
 Task<Frame> Service::await_request(Channel& channel) {
   channel.set_deadline(kRequestPatience * patience_, "when asked for its request");
+  node_settings_.refresh();
   const Welcome welcome{std::string(version()),
                         installation_prefix(),
                         usable_cores(),
                         jobs_.busy_slots(),
                         kOnWindows,
-                        authenticator_.missing_secret().value_or("")};
+                        authenticator_.missing_secret().value_or(""),
+                        node_settings_.mistake()};
   co_await channel.send(framed(welcome));
   co_return co_await channel.receive();
 }
@@ -184,14 +188,6 @@ Task<> Service::relay(Channel& client, const Caller& caller, Dial dial) {
   }
   co_await client.send(framed(call.route));
   co_await together(pass_requests(client, *call.channel), pass_answers(*call.channel, client));
-}
-
-// From the files, so that a change needs no restart.
-std::vector<NodeEntry> Service::current_nodes() const {
-  const bool verbose = log::enabled(log::Level::info);
-  std::vector<NodeEntry> nodes = Settings::load_for_service(!owner_.administrator).nodes();
-  if (verbose && !log::enabled(log::Level::info)) log::set_level(log::Level::info);
-  return nodes;
 }
 
 void Service::stop() {

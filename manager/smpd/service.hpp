@@ -7,7 +7,9 @@
 #include "manager/cluster/authenticator.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/smpd/hosted_jobs.hpp"
+#include "manager/smpd/node_settings.hpp"
 #include "manager/smpd/seats.hpp"
+#include "manager/smpd/user_names.hpp"
 
 namespace tessera::manager {
 
@@ -28,7 +30,6 @@ class Service {
   Task<> answer(Channel& channel, const Requester& requester, Frame request);
   Task<> relay(Channel& client, const service::Caller& caller, service::Dial dial);
   Task<> wind_down();
-  std::vector<NodeEntry> current_nodes() const;
 
   EventLoop& loop_;
   Authenticator& authenticator_;
@@ -36,6 +37,8 @@ class Service {
   int patience_;
   LocalUser owner_ = own_user();
   Keeper keeper_;
+  NodeSettings node_settings_;
+  UserNames user_names_;
   HostedJobs jobs_;
   Seats strangers_;
   Seats local_users_;

@@ -13,6 +13,10 @@ tessera_swapped_plugin(auth-badge auth_badge.c)
 tessera_swapped_plugin(launcher-marking launcher_marking_posix.c)
 tessera_swapped_plugin(transport-unix ${PROJECT_SOURCE_DIR}/examples/transport-unix/transport_unix.cpp)
 
-foreach(topic faults jobs networks slurm smpd ssh swapping trust waiting)
+add_library(nss-held MODULE nss_held_posix.c)
+set_target_properties(nss-held PROPERTIES
+  OUTPUT_NAME nss_held SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nss)
+
+foreach(topic faults guards jobs networks slurm smpd ssh swapping trust waiting)
   tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
 endforeach()

@@ -225,6 +225,9 @@ class Host(Namespaces):
         """From now on its packets vanish, and it is not told."""
         self._lab.switch.ip(f"link set {self._port} nomaster")
 
+    def reconnect(self) -> None:
+        self._lab.switch.ip(f"link set {self._port} master bridge")
+
     def delay(self, milliseconds: int) -> None:
         """Of its packets, in each direction. It takes vde_switch and wirefilter, since not every kernel has netem."""
         near, far, bridge = (f"{self._port}{part}" for part in "abc")

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from helpers import ACTOR, complaint, hosts_by_rank, lines, lingering_job, needs, stranger
-from lab import LOCAL, PHRASE, PREFIX
+from lab import LOCAL, PHRASE, PREFIX, eventually
 
 QUICK = {"smpd__connect_timeout": 3, "smpd__skip_timeout": 1, "smpd__link_timeout": 2}
 # With the default deadlines, the promised times are checked too.
@@ -172,3 +172,69 @@ def test_a_busy_node_or_a_suspended_mpiexec_is_not_declared_dead(lab):
     for job in jobs:
         job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
         assert len(lines(job.finish())) == 30000
+
+
+def flooding_jobs(lab, alpha, beta):
+    """One through smpd and one direct, both stopped, with more output on its way than any buffer holds."""
+    alpha.admin("sh", "-c", "echo 4096 65536 65536 >/proc/sys/net/ipv4/tcp_rmem")
+    script = "echo up; until [ -e go ]; do sleep 0.5; done; seq 20000"
+    jobs = [
+        alpha.start("mpiexec", *flags, "-hosts", "beta:64", "sh", "-c", script) for flags in ([], ["-phrase", PHRASE])
+    ]
+    for job in jobs:
+        assert [job.read_line() for _ in range(64)] == ["up"] * 64
+        os.kill(job.pid, signal.SIGSTOP)
+    (lab.shared / "go").touch()
+    eventually(lambda: beta.admin("ss", "-Hto").count("persist") == len(jobs), "alpha's windows were shut")
+    return jobs
+
+
+def resume(job):
+    os.kill(job.pid, signal.SIGCONT)
+    job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
+
+
+def test_a_suspended_mpiexec_outlasts_the_link_timeout_with_its_window_shut(lab):
+    alpha, beta = lab.add_cluster("alpha", "beta", **QUICK)
+    jobs = flooding_jobs(lab, alpha, beta)
+    time.sleep(4 * QUICK["smpd__link_timeout"])
+    for job in jobs:
+        resume(job)
+        assert len(lines(job.finish())) == 64 * 20000
+
+
+def test_a_cut_link_is_noticed_while_mpiexec_is_suspended(lab):
+    alpha, beta = lab.add_cluster("alpha", "beta", **QUICK)
+    jobs = flooding_jobs(lab, alpha, beta)
+    alpha.cut()
+    beta.await_idle()
+    for job in jobs:
+        resume(job)
+        assert "node beta (10.77.0.2:8676)" in complaint(job.finish())
+
+
+@pytest.mark.parametrize("timeout", [6, pytest.param(20, marks=pytest.mark.long)])
+def test_an_outage_shorter_than_the_link_timeout_ends_no_job(lab, timeout):
+    alpha, beta = lab.add_cluster("alpha", "beta", smpd__link_timeout=timeout)
+    scripts = ("echo up; exec cat", "until [ -e over ]; do echo up; sleep 0.1; done")
+    jobs = [alpha.start("mpiexec", "-host", "beta", "sh", "-c", script) for script in scripts]
+    assert [job.read_line() for job in jobs] == ["up", "up"]
+    beta.cut()
+    time.sleep(timeout - 1)
+    beta.reconnect()
+    (lab.shared / "over").touch()
+    assert [job.finish().returncode for job in jobs] == [0, 0]
+
+
+def test_a_slow_directory_server_holds_up_only_the_user_who_is_looked_up(lab):
+    alpha, beta = lab.add_cluster("alpha", "beta", smpd__connect_timeout=2)
+    alpha.admin("sed", "-i", "s/^passwd:/passwd: held/", "/etc/nsswitch.conf")
+    alpha.admin("smpd", "-restart", env={"LD_LIBRARY_PATH": f"{PREFIX}/tests/nss"})
+    alpha.path("/tmp/hold").touch()
+    bobs = alpha.start("mpiexec", "-host", "beta", "whoami", user="bob")
+    eventually(alpha.path("/tmp/asked").exists, "smpd had asked for bob's name")
+    # It lasts longer than any one step of bob's may.
+    assert lines(alpha.run("mpiexec", "-host", "beta", "sh", "-c", "sleep 3; whoami")) == ["alice"]
+    assert lines(beta.run("mpiexec", "-host", "alpha", "whoami")) == ["alice"]
+    alpha.path("/tmp/hold").unlink()
+    assert lines(bobs.finish()) == ["bob"]

@@ -10,7 +10,7 @@ namespace {
 
 Admission admit_at_service(const service::Logon& request, const std::string& accounts = "") {
   const Settings settings({{Assignment::Source::file, "smpd.accounts", accounts, "mpich.yaml:1"}});
-  return admit(request, settings, {.name = "root", .administrator = true, .same_as_ours = true});
+  return admit(request, settings, {.name = "root", .administrator = true});
 }
 
 TEST(Admission, AWindowsNodeVouchesForNobody) {

@@ -70,7 +70,7 @@ TEST(NamedPipeEndpoint, BothEndsLearnWhoTheOtherIs) {
     ASSERT_TRUE(client);
     EXPECT_TRUE(client->peer.same_as_ours);
     loop.run();
-    EXPECT_EQ(served->peer.name, own_user().name);
+    EXPECT_EQ(user_name(served->peer.id), own_user().name);
     EXPECT_TRUE(served->peer.token);
   }
 }

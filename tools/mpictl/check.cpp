@@ -63,9 +63,7 @@ const char* obstacle_to_trial(const Invocation& invocation, const Settings& sett
   return "root runs no job for the network.\n  Run mpictl check as an ordinary user too";
 }
 
-}  // namespace
-
-int check(const Invocation& invocation) {
+int check_all(const Invocation& invocation) {
   Survey survey(invocation);
   Keeper keeper(survey.loop, survey.settings);
   Plugins plugins(survey.settings);
@@ -82,6 +80,13 @@ int check(const Invocation& invocation) {
 
   std::vector<Contact> nodes = survey.reach_listed(false);
   if (nodes.empty()) report("note", "no nodes are listed. To list them: smpd -sethosts HOST...");
+  bool settings_are_good = true;
+  if (std::ranges::none_of(nodes, &Contact::this_machine)) {
+    Contact own(host_name());
+    run_to_end(survey.loop, survey.client.open_service(own));
+    settings_are_good = own.facts.settings_mistake.empty();
+    if (!settings_are_good) report("FAULT", own.explain_settings_mistake());
+  }
   for (Contact& node : nodes) {
     if (node.error.empty() && !node.facts.secret_fault.empty()) {
       node.error = fmt::format("node {} serves no other node: {}.", node.host, printable(node.facts.secret_fault));
@@ -89,7 +94,12 @@ int check(const Invocation& invocation) {
     const std::string facts =
         fmt::format("node {} ({}): Tessera {}, {} cores", node.host, node.this_machine ? "this machine" : node.place,
                     printable(node.facts.release), node.facts.cores);
-    report(node.error.empty() ? "ok" : "FAULT", node.error.empty() ? facts : node.error);
+    if (node.error.empty() && !node.facts.settings_mistake.empty()) {
+      report("FAULT", node.explain_settings_mistake());
+      settings_are_good = false;
+    } else {
+      report(node.error.empty() ? "ok" : "FAULT", node.error.empty() ? facts : node.error);
+    }
     node.channel.reset();
   }
   const bool nodes_work = std::erase_if(nodes, [](const Contact& node) { return !node.error.empty(); }) == 0;
@@ -102,7 +112,18 @@ int check(const Invocation& invocation) {
     report("FAULT", "a job of one rank on each of these nodes has failed, as mpiexec says above.");
     return 1;
   }
-  return nodes_work ? 0 : 1;
+  return nodes_work && settings_are_good ? 0 : 1;
+}
+
+}  // namespace
+
+int check(const Invocation& invocation) {
+  try {
+    return check_all(invocation);
+  } catch (const ConfigError& error) {
+    throw ConfigError(
+        fmt::format("{}\n  An smpd that is running keeps its last good settings in force.", error.what()));
+  }
 }
 
 }  // namespace tessera::mpictl

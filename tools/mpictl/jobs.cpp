@@ -40,7 +40,7 @@ Task<> ask_mpiexec(Survey& survey, std::string endpoint, Frame request, Jobs& jo
     const Frame answer = co_await channel.receive();
     JobSummary job = as<JobList>(answer).jobs.at(0);
     job.id = id;
-    job.user = connection->peer.name;
+    job.user = user_name(connection->peer.id);
     job.origin = host_name();
     jobs.push_back(std::move(job));
   } catch (const std::exception& fault) {

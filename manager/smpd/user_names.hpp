@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "manager/cluster/task.hpp"
+
+namespace tessera::manager {
+
+// Looks users' names up away from the loop, which all jobs share, since a directory server may be slow or gone. A user
+// takes one thread, however many of that user's connections wait.
+class UserNames {
+ public:
+  UserNames(EventLoop& loop, int patience_seconds) : loop_(loop), patience_seconds_(patience_seconds) {}
+
+  // `id` is a LocalPeer's. Throws PeerError if it takes too long.
+  Task<std::string> look_up(std::string id);
+
+ private:
+  struct Lookup;
+
+  EventLoop& loop_;
+  int patience_seconds_;
+  std::map<std::string, std::shared_ptr<Lookup>> under_way_;
+};
+
+}  // namespace tessera::manager
