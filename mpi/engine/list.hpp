@@ -38,6 +38,11 @@ class List {
   T* first() const { return item(ends_.next_); }
   T* after(const T& node) const { return item(static_cast<const ListNode&>(node).next_); }
 
+  // GCC does not see that a node on the stack leaves the list in its destructor.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
   void push_back(T& added) {
     ListNode& node = added;
     node.previous_ = ends_.previous_;
@@ -45,6 +50,7 @@ class List {
     ends_.previous_->next_ = &node;
     ends_.previous_ = &node;
   }
+#pragma GCC diagnostic pop
 
   T* pop_front() {
     T* front = first();
