@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <type_traits>
 
 #include "mpi/bindings/error_codes.hpp"
 #include "mpi/bindings/handles.hpp"
@@ -20,6 +21,18 @@ void require_function(Function* function, const char* name) {
   if (function == nullptr) reject_null(name);
 }
 
+// An integer that a callback takes by reference. One in Fortran that was compiled with -fdefault-integer-8 reads and
+// writes eight bytes there.
+template <class Value>
+struct Widened {
+  explicit Widened(Value initial) : value(initial) {
+    if constexpr (std::is_integral_v<Value>) upper_half = initial < 0 ? -1 : 0;
+  }
+
+  alignas(8) Value value;
+  int upper_half = 0;
+};
+
 // A function that takes an int is given more elements than that in several calls.
 template <class Count>
 Operation::Function to_user_function(void (*function)(void*, void*, Count*, MPI_Datatype*), const char* name) {
@@ -27,11 +40,11 @@ Operation::Function to_user_function(void (*function)(void*, void*, Count*, MPI_
   return [function](const void* in, void* inout, std::int64_t count, const Datatype& type) {
     const LentHandle<MPI_Datatype> lent(datatype_handles, &type);
     for (std::int64_t done = 0; done < count;) {
-      auto length = static_cast<Count>(std::min<std::int64_t>(count - done, std::numeric_limits<Count>::max()));
+      Widened length(static_cast<Count>(std::min<std::int64_t>(count - done, std::numeric_limits<Count>::max())));
       const std::int64_t offset = done * type.extent();
-      MPI_Datatype handle = lent.get();
-      done += length;
-      function(displace(in, offset), displace(inout, offset), &length, &handle);
+      Widened handle(lent.get());
+      done += length.value;
+      function(displace(in, offset), displace(inout, offset), &length.value, &handle.value);
     }
   };
 }
@@ -41,9 +54,10 @@ ErrorHandler::Callback to_error_function(void (*function)(Handle*, int*, ...), H
   require_function(function, name);
   return [function, &table](Object* scope, int code) {
     const LentHandle<Handle> lent(table, scope);
-    Handle handle = lent.get();
-    function(&handle, &code);
-    return code;
+    Widened handle(lent.get());
+    Widened given(code);
+    function(&handle.value, &given.value);
+    return given.value;
   };
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "mpi/bindings/callbacks.hpp"
 #include "mpi/bindings/point_to_point_support.hpp"
 #include "mpi/services/files/access.hpp"
 
@@ -11,9 +12,9 @@ namespace {
 
 template <class... Pointees>
 int call_procedure(MPIR_Fortran_procedure* procedure, Pointees*... arguments) {
-  int code = MPI_SUCCESS;
-  reinterpret_cast<void (*)(Pointees * ..., int*)>(procedure)(arguments..., &code);
-  return code;
+  Widened code(MPI_SUCCESS);
+  reinterpret_cast<void (*)(Pointees * ..., int*)>(procedure)(arguments..., &code.value);
+  return code.value;
 }
 
 AttributeValue to_attribute(int value) { return AttributeValue::integer(value); }
@@ -25,8 +26,8 @@ std::function<void(void*, const Datatype&, std::int64_t, void*, std::int64_t)> t
   if (procedure == nullptr) return nullptr;
   return [=](void* user, const Datatype& type, std::int64_t count, void* file, MPI_Offset position) mutable {
     const LentHandle<MPI_Datatype> lent(datatype_handles, &type);
-    MPI_Datatype handle = lent.get();
-    auto length = narrowed<Count>(count, "count");
+    Widened handle(lent.get());
+    Widened length(narrowed<Count>(count, "count"));
     const int code = call_procedure(procedure, user, &handle, &length, file, &position, &state);
     if (code != MPI_SUCCESS) fail(ErrorClass::conversion, "the program's conversion function returned {}", code);
   };
@@ -36,23 +37,26 @@ std::function<void(void*, const Datatype&, std::int64_t, void*, std::int64_t)> t
 
 template <class Value>
 int create_fortran_keyval(ObjectKind kind, MPIR_Fortran_procedure* copy, MPIR_Fortran_procedure* erase, Value state) {
-  const auto on_copy = [=](Object& original, const Keyval& key, const AttributeValue& value) mutable {
+  const auto on_copy = [=, extra = Widened(state)](Object& original, const Keyval& key,
+                                                   const AttributeValue& value) mutable {
     const LentHandle<int> lent(holders_of(kind), &original);
-    int holder = lent.get();
-    int number = number_of(key);
-    auto given = static_cast<Value>(value.for_fortran());
-    Value copied = 0;
-    int flag = 0;
-    check_callback(call_procedure(copy, &holder, &number, &state, &given, &copied, &flag), "copy function");
+    Widened holder(lent.get());
+    Widened number(number_of(key));
+    Widened given(static_cast<Value>(value.for_fortran()));
+    Widened<Value> copied(0);
+    Widened flag(0);
+    check_callback(call_procedure(copy, &holder, &number, &extra, &given, &copied, &flag), "copy function");
     // A plain copy of what C has set is still a pointer.
-    return flag != 0 ? std::optional(copied == given ? value : to_attribute(copied)) : std::nullopt;
+    return flag.value != 0 ? std::optional(copied.value == given.value ? value : to_attribute(copied.value))
+                           : std::nullopt;
   };
-  const auto on_delete = [=](Object& object, const Keyval& key, const AttributeValue& value) mutable {
+  const auto on_delete = [=, extra = Widened(state)](Object& object, const Keyval& key,
+                                                     const AttributeValue& value) mutable {
     const LentHandle<int> lent(holders_of(kind), &object);
-    int holder = lent.get();
-    int number = number_of(key);
-    auto given = static_cast<Value>(value.for_fortran());
-    check_callback(call_procedure(erase, &holder, &number, &given, &state), "delete function");
+    Widened holder(lent.get());
+    Widened number(number_of(key));
+    Widened given(static_cast<Value>(value.for_fortran()));
+    check_callback(call_procedure(erase, &holder, &number, &given, &extra), "delete function");
   };
   return add_keyval(kind, on_copy, on_delete);
 }
@@ -76,7 +80,7 @@ Ref<Request> start_fortran_request(MPIR_Fortran_procedure* query, MPIR_Fortran_p
   };
   const auto on_free = [free, state] { check_callback(call_procedure(free, state), "free function"); };
   const auto on_cancel = [cancel, state](bool is_complete) {
-    int flag = is_complete ? 1 : 0;
+    Widened flag(is_complete ? 1 : 0);
     check_callback(call_procedure(cancel, state, &flag), "cancel function");
   };
   return held_until_declared_complete(make_ref<GeneralizedRequest>(on_query, on_free, on_cancel));
@@ -87,7 +91,7 @@ void define_fortran_datarep(std::string_view name, MPIR_Fortran_procedure* read,
                             MPIR_Fortran_procedure* extent, MPI_Aint state) {
   const auto extent_of = [=](const Datatype& type) mutable {
     const LentHandle<MPI_Datatype> lent(datatype_handles, &type);
-    MPI_Datatype handle = lent.get();
+    Widened handle(lent.get());
     MPI_Aint bytes = 0;
     const int code = call_procedure(extent, &handle, &bytes, &state);
     if (code != MPI_SUCCESS) fail(ErrorClass::conversion, "the program's extent function returned {}", code);

@@ -9,7 +9,8 @@ set(folder ${CMAKE_CURRENT_BINARY_DIR}/fortran)
 set(modules ${folder}/mpi.f90 ${folder}/mpi_f08.f90 ${folder}/mpi_f08_types.f90)
 tessera_generate(fortran ${TESSERA_INCLUDE_DIR} ${folder}/entries.cpp ${modules} ${TESSERA_INCLUDE_DIR}/mpif.h)
 
-add_library(mpifort SHARED ${folder}/entries.cpp ${modules} mpi_f08_callbacks.f90 sections.cpp sentinels.cpp texts.cpp)
+add_library(mpifort SHARED ${folder}/entries.cpp ${modules} mpi_f08_callbacks.f90
+  loaded_variables.cpp sections.cpp sentinels.cpp texts.cpp)
 add_dependencies(mpifort mpi-fortran-generated)
 set_source_files_properties(${modules} PROPERTIES COMPILE_OPTIONS -ffree-line-length-none Fortran_PREPROCESS OFF)
 set_source_files_properties(${folder}/entries.cpp PROPERTIES
@@ -19,7 +20,9 @@ target_compile_options(mpifort PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:-fPIC>)
 target_include_directories(mpifort PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(mpifort PRIVATE TESSERA_BUILDING_MPI)
 target_link_libraries(mpifort PUBLIC mpi PRIVATE tessera-runtime)
-target_link_options(mpifort PRIVATE LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# libmpi keeps pointers into this library, which must therefore outlast a plugin that brought it.
+target_link_options(mpifort PRIVATE
+  LINKER:-z,nodelete LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(mpifort PROPERTIES
   SOVERSION 12
   LINKER_LANGUAGE CXX

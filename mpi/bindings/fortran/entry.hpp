@@ -12,10 +12,11 @@
 #include "mpi/bindings/fortran/texts.hpp"
 
 // The labels keep a name such as MPI_DUP_FN from being taken for the macro.
+#define TESSERA_FORTRAN_NAME(entry, symbol) \
+  extern "C" TESSERA_MPI_API decltype(entry) as_##symbol __asm__(#symbol) __attribute__((alias(#entry)));
 #define TESSERA_FORTRAN_NAMES(entry, symbol, profiling_symbol)                                                  \
   extern "C" TESSERA_MPI_API decltype(entry) as_##symbol __asm__(#symbol) __attribute__((weak, alias(#entry))); \
-  extern "C" TESSERA_MPI_API decltype(entry) as_##profiling_symbol __asm__(#profiling_symbol)                   \
-      __attribute__((alias(#entry)));
+  TESSERA_FORTRAN_NAME(entry, profiling_symbol)
 
 namespace tessera::mpi::fortran {
 

@@ -20,51 +20,67 @@ Axis axis_of(const Descriptor& array, int index) {
   return {dimension.upper_bound - dimension.lower_bound + 1, dimension.stride * span};
 }
 
+// While a call is under way, the program or another call may change what lies outside its part of the section. So only
+// the bytes that the call has changed go back, whatever counts, datatypes and length of message chose them.
 class Copy {
  public:
   Copy(const Descriptor& array, bool is_changed)
-      : original_(static_cast<std::byte*>(array.address)), run_(array.element_bytes), is_changed_(is_changed) {
-    std::size_t bytes = run_;
+      : original_(static_cast<std::byte*>(array.address)), run_(array.element_bytes), size_(run_) {
     for (int index = 0; index < array.rank; ++index) {
       const Axis axis = axis_of(array, index);
-      bytes *= static_cast<std::size_t>(axis.extent);
+      size_ *= static_cast<std::size_t>(axis.extent);
       if (axes_.empty() && axis.stride == static_cast<std::ptrdiff_t>(run_)) {
-        run_ = bytes;
+        run_ = size_;
       } else {
         axes_.push_back(axis);
       }
     }
-    bytes_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    bytes_ = std::make_unique_for_overwrite<std::byte[]>(size_);
+    if (is_changed) before_ = std::make_unique_for_overwrite<std::byte[]>(size_);
     copy_in();
   }
 
   void* address() const { return bytes_.get(); }
-  // A buffer that is only written is copied in too, since the call need not write all of it.
-  void copy_in() const { walk<true>(axes_, original_, bytes_.get()); }
+
+  void copy_in() const {
+    walk(axes_, original_, 0, [this](const std::byte* run, std::size_t at) { std::memcpy(&bytes_[at], run, run_); });
+    if (before_) std::memcpy(before_.get(), bytes_.get(), size_);
+  }
+
   void copy_out() const {
-    if (is_changed_) walk<false>(axes_, original_, bytes_.get());
+    if (!before_) return;
+    walk(axes_, original_, 0,
+         [this](std::byte* run, std::size_t at) { copy_changes(run, &bytes_[at], &before_[at], run_); });
   }
 
  private:
-  template <bool kInwards>
-  std::byte* walk(std::span<const Axis> axes, std::byte* original, std::byte* packed) const {
+  static void copy_changes(std::byte* original, const std::byte* now, const std::byte* before, std::size_t size) {
+    // Choosing the address spares a branch that no processor could predict.
+    std::byte unchanged{};
+    for (std::size_t at = 0; at < size; ++at) *(now[at] != before[at] ? original + at : &unchanged) = now[at];
+  }
+
+  // Visits each run with its offset in the copy, and gives the offset that follows.
+  template <class Visit>
+  std::size_t walk(std::span<const Axis> axes, std::byte* original, std::size_t at, const Visit& visit) const {
     const Axis outer = axes.back();
     for (std::ptrdiff_t index = 0; index < outer.extent; ++index, original += outer.stride) {
       if (axes.size() > 1) {
-        packed = walk<kInwards>(axes.first(axes.size() - 1), original, packed);
+        at = walk(axes.first(axes.size() - 1), original, at, visit);
       } else {
-        std::memcpy(kInwards ? packed : original, kInwards ? original : packed, run_);
-        packed += run_;
+        visit(original, at);
+        at += run_;
       }
     }
-    return packed;
+    return at;
   }
 
   std::byte* original_;
   std::size_t run_;  // the bytes that lie together
+  std::size_t size_;
   std::vector<Axis> axes_;
-  bool is_changed_;
   std::unique_ptr<std::byte[]> bytes_;
+  std::unique_ptr<std::byte[]> before_;  // null if the call only reads
 };
 
 // The first `count` items of `type` along the axes, innermost first: some whole slabs of each dimension.
@@ -100,6 +116,7 @@ MPI_Datatype describe(std::span<const Axis> axes, MPI_Count count, MPI_Datatype 
 
 // An array of assumed size has a last extent below zero.
 bool is_contiguous(const Descriptor& array) {
+  if (array.address == nullptr) return true;
   auto expected = static_cast<std::ptrdiff_t>(array.element_bytes);
   bool has_gaps = false;
   for (int index = 0; index < array.rank; ++index) {

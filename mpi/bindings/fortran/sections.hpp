@@ -3,33 +3,13 @@
 
 #include <mpi.h>
 
-#include <cstddef>
+#include "mpi/bindings/fortran/descriptor.hpp"
 
 namespace tessera::mpi::fortran {
 
-// How gfortran, since version 8, passes an argument of assumed rank.
-struct Descriptor {
-  struct Dimension {
-    std::ptrdiff_t stride;  // in spans
-    std::ptrdiff_t lower_bound;
-    std::ptrdiff_t upper_bound;
-  };
-  static constexpr int kMaxRank = 15;
-
-  void* address;
-  std::ptrdiff_t offset;
-  std::size_t element_bytes;
-  int version;
-  unsigned char rank;
-  signed char type;
-  short attribute;
-  std::ptrdiff_t span;
-  Dimension dimensions[kMaxRank];  // only `rank` of them exist
-};
-
 bool is_contiguous(const Descriptor& array);
 
-// Gives a call contiguous copies of those of its buffers that have gaps, and copies back the ones that it may change.
+// Gives a call contiguous copies of those of its buffers that have gaps, and copies back what it changes in them.
 class SectionCopies {
  public:
   SectionCopies() = default;

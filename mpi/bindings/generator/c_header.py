@@ -26,7 +26,9 @@ def parameter_list(function: Function, prefix: str = "") -> str:
 
 
 def functions_of(functions: list[Function], abi: Abi) -> list[Function]:
-    return [each for each in functions if abi is Abi.MPICH or not ("mpich" in each.options or is_private(each.name))]
+    if abi is Abi.MPICH:
+        return [each for each in functions if "standard" not in each.options]
+    return [each for each in functions if not ("mpich" in each.options or is_private(each.name))]
 
 
 def _definition(constant: Constant, abi: Abi) -> str:

@@ -19,10 +19,9 @@ def _spellings(name: str) -> list[str]:
     return [name.upper(), *(name.lower() + suffix for suffix in ("", "_", "__"))]
 
 
-def _head(routine: Routine, entry: str, with_descriptors: bool) -> str:
+def _head(routine: Routine, entry: str, descriptors: list[Argument]) -> str:
     parameters = [
-        f"const Descriptor* f_{each.name}" if each.is_buffer and with_descriptors else each.c_parameter
-        for each in routine.dummies
+        f"const Descriptor* f_{each.name}" if each in descriptors else each.c_parameter for each in routine.dummies
     ]
     parameters += ["MPI_Fint* ierror"] * routine.has_ierror
     parameters += [f"std::size_t length_of_{each.name}" for each in routine.dummies if each.has_length]
@@ -41,7 +40,7 @@ def _entry(routine: Routine, entry: str, is_f08: bool) -> list[str]:
         f"return {call};" if routine.result else f"report({call}, ierror);" if routine.has_ierror else f"{call};"
     )
     steps += [each.after for each in routine.arguments if each.after]
-    return block(_head(routine, entry, with_descriptors=False), steps)
+    return block(_head(routine, entry, []), steps)
 
 
 def _copy_sections(routine: Routine, buffers: list[Argument], passed: dict[str, str]) -> list[str]:
@@ -65,17 +64,41 @@ def _check_sections(routine: Routine, buffers: list[Argument], passed: dict[str,
     return steps
 
 
+def _check_kinds(routine: Routine, buffers: list[Argument]) -> list[str]:
+    return [
+        f"if (is_wider_than(*f_{each.name}, *f_{datatype.name})) return report("
+        f'PMPIR_Refuse_kind("{routine.small_name}", "{each.name}", f_{each.name}->element_bytes), ierror);'
+        for each in buffers
+        if (datatype := routine.datatype_of(each))
+    ]
+
+
+def _any_rank_entry(routine: Routine, name: str) -> list[str]:
+    """For the module mpi. It goes on to the routine's usual name, which a profiling library may have replaced."""
+    arrays = routine.any_rank_dummies
+    passed = [
+        f"static_cast<const {'MPI_Aint' if 'ADDRESS' in each.f90.type else 'int'}*>(copies.read(*f_{each.name}))"
+        if each in arrays
+        else f"f_{each.name}"
+        for each in routine.dummies
+    ]
+    entry = f"any_rank_{name}"
+    steps = ["SectionCopies copies;", f"as_{name}_({', '.join(passed)}, ierror);"]
+    names = [f"TESSERA_FORTRAN_NAME({entry}, {name}_any_rank{suffix})" for suffix in ("", "_", "__")]
+    return [*block(_head(routine, entry, arrays), steps), *names]
+
+
 def _descriptor_entry(routine: Routine, entry: str, inner: str) -> list[str]:
     buffers = [each for each in routine.dummies if each.is_buffer]
     passed = {each.name: f"f_{each.name}{'->address' * each.is_buffer}" for each in routine.dummies}
-    steps = []
+    steps = _check_kinds(routine, buffers)
     if routine.sections is Sections.COPIED:
-        steps = _copy_sections(routine, buffers, passed)
+        steps += _copy_sections(routine, buffers, passed)
     elif routine.sections is not Sections.ADDRESSED:
-        steps = _check_sections(routine, buffers, passed)
+        steps += _check_sections(routine, buffers, passed)
     lengths = [f"length_of_{each.name}" for each in routine.dummies if each.has_length]
     steps.append(f"{inner}({', '.join([*passed.values(), *['ierror'] * routine.has_ierror, *lengths])});")
-    return block(_head(routine, entry, with_descriptors=True), steps)
+    return block(_head(routine, entry, buffers), steps)
 
 
 def _entries(routine: Routine) -> list[str]:
@@ -85,6 +108,8 @@ def _entries(routine: Routine) -> list[str]:
         lines += _names(entry, _spellings(routine.name))
         if any(each.name == "baseptr" for each in routine.arguments):
             lines += _names(entry, _spellings(f"{routine.name}_cptr"))
+    if routine.any_rank_dummies:
+        lines += [line for prefix in ("", "p") for line in _any_rank_entry(routine, prefix + routine.name.lower())]
     if not routine.in_f08:
         return lines
     if routine.has_buffers:

@@ -19,7 +19,7 @@ NUMBER_TYPES = {
     "MPI_Aint": "integer(MPI_ADDRESS_KIND)",
     "MPI_Count": "integer(MPI_COUNT_KIND)",
     "MPI_Offset": "integer(MPI_OFFSET_KIND)",
-    "double": "double precision",
+    "double": "real(8)",
 }
 
 

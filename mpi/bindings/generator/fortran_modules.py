@@ -13,21 +13,15 @@ from .model import Api
 _SIZED_TYPES = {"integer": (1, 2, 4, 8), "real": (4, 8, 16), "complex": (4, 8, 16), "logical": (1, 2, 4, 8)}
 
 
-def _takes_any_rank(routine: Routine, argument: Argument) -> bool:
-    """MPICH leaves the vector collectives unchecked, so programs pass 0 for an unused array, or types for a type."""
-    has_vectors = routine.has_buffers and any(each.name.endswith("counts") for each in routine.arguments)
-    return has_vectors and argument.name.endswith(("counts", "displs", "type", "types"))
-
-
 def _declaration(routine: Routine, argument: Argument, is_f08: bool) -> list[str]:
     dummy = argument.f08 if is_f08 else argument.f90
     attributes = dummy.attributes
     if argument.is_buffer and (routine.has_request or routine.sections is not Sections.COPIED):
         # With an intent, the compiler may take it that the call keeps no pointer to the buffer.
         attributes = "asynchronous" if is_f08 else ""
-    declared = f"{', '.join(filter(None, [dummy.type, attributes]))} :: {argument.name}{dummy.shape}"
-    is_unchecked = dummy.is_unchecked or (not is_f08 and _takes_any_rank(routine, argument))
-    return [*[f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {argument.name}"] * is_unchecked, declared]
+    shape = "(..)" if not is_f08 and argument in routine.any_rank_dummies else dummy.shape
+    declared = f"{', '.join(filter(None, [dummy.type, attributes]))} :: {argument.name}{shape}"
+    return [*[f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {argument.name}"] * dummy.is_unchecked, declared]
 
 
 def _interface_body(routine: Routine, name: str, is_f08: bool) -> list[str]:
@@ -41,12 +35,16 @@ def _interface_body(routine: Routine, name: str, is_f08: bool) -> list[str]:
 
 
 def _f90_interfaces(routines: dict[str, Routine]) -> list[str]:
-    """They are not generic, so that an array of any rank may be passed for one of rank one."""
-    chosen = [each for each in routines.values() if each.in_f90]
-    bodies = [
-        line for each in chosen for prefix in ("", "P") for line in _interface_body(each, prefix + each.name, False)
-    ]
-    return ["interface", *indented(bodies), "end interface"]
+    """Most are not generic, so that an array of any rank may be passed for one of rank one."""
+    bodies, generics = [], []
+    for each in routines.values():
+        for name in (each.name, f"P{each.name}") if each.in_f90 else ():
+            if each.any_rank_dummies:
+                body = _interface_body(each, f"{name}_any_rank", False)
+                generics += [f"interface {name}", *indented(body), "end interface"]
+            else:
+                bodies += _interface_body(each, name, False)
+    return ["interface", *indented(bodies), "end interface", *generics]
 
 
 def _generic_name(routine: Routine, routines: dict[str, Routine]) -> str:

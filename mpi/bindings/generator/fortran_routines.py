@@ -73,6 +73,21 @@ class Routine:
         return next(listed, Sections.COPIED)
 
     @property
+    def any_rank_dummies(self) -> list[Argument]:
+        """Programs that use mpi pass a vector collective 0 for an unused array, or an array of types for a type."""
+        if not (self.in_f90 and self.has_buffers and any(each.name.endswith("counts") for each in self.arguments)):
+            return []
+        return [each for each in self.dummies if each.name.endswith(("counts", "displs", "type", "types"))]
+
+    def datatype_of(self, buffer: Argument) -> Argument | None:
+        """The one datatype of a buffer's elements. Packed data has none."""
+        if buffer.name == "inbuf" and self.name.startswith("MPI_Unpack"):
+            return None
+        later = self.dummies[self.dummies.index(buffer) :]
+        datatype = next((each for each in later if each.f08.type == "type(MPI_Datatype)"), None)
+        return datatype if datatype and not datatype.f08.shape else None
+
+    @property
     def f08_signature(self) -> list[str]:
         """Addresses and counts are integers of one kind."""
         return [each.f08.type.replace("ADDRESS", "COUNT") for each in self.dummies]
@@ -83,7 +98,9 @@ def routines_of(api: Api) -> dict[str, Routine]:
     for function in api.functions:
         name = public_name(function.name)
         is_replacement = name != function.name
-        if is_replacement or (name not in functions and not function.options.keys() & {"no_fortran", "tool"}):
+        if is_replacement or (
+            name not in functions and not function.options.keys() & {"no_fortran", "standard", "tool"}
+        ):
             functions[name] = function
     routines: dict[str, Routine] = {}
     for name, function in sorted(functions.items()):

@@ -9,7 +9,7 @@ from .syntax import Statement, TableError, bracketed, cut, expect, items, rename
 
 _OPTIONS = {
     *("anytime", "lockless", "unlocked", "returns", "errors", "tool", "variadic", "polls", "starts"),
-    *("no_large", "no_fortran", "no_f08", "mpich"),
+    *("no_large", "no_fortran", "no_f08", "mpich", "standard"),
 }
 
 

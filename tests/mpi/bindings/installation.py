@@ -1,6 +1,6 @@
 """The build under test, and the MPICH installations to compare it with.
 
-BUILD_DIR names the build folder. MPICH_PREFIX may name an MPICH 5, which Debian 12 does not have.
+BUILD_DIR names the build folder. MPICH_PREFIX may name an MPICH 5 in place of the one from scripts/install-deps.
 """
 
 import os
@@ -32,9 +32,11 @@ def ours(path):
 
 
 def of_mpich_5(path):
-    if "MPICH_PREFIX" not in os.environ:
-        pytest.skip("MPICH_PREFIX does not name an MPICH 5")
-    return Path(os.environ["MPICH_PREFIX"]) / path
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    prefix = Path(os.environ.get("MPICH_PREFIX", cache / "tessera/mpich"))
+    if not prefix.exists():
+        pytest.skip(f"there is no MPICH 5 in {prefix}")
+    return prefix / path
 
 
 def of_debian(pattern):

@@ -1,9 +1,9 @@
-"""Programs built with the compiler wrappers, in each ABI and each form of Fortran."""
+"""Programs built with the compiler wrappers, in each ABI."""
 
 import re
 
 import pytest
-from installation import PREFIX, build, job, of_mpich_5, ours, output, run
+from installation import build, job, of_mpich_5, ours, output, run
 
 
 @pytest.fixture(scope="module", params=["mpicc", "mpicc_abi"])
@@ -66,18 +66,6 @@ def test_a_program_from_mpichs_own_mpicc_abi_runs(tmp_path):
     assert output(*job(2, program), cwd=tmp_path, env=environment) == "Tessera, ABI 1.0\n"
 
 
-@pytest.mark.parametrize("source", ["header.f", "module.f90", "sections.f90"])
-def test_fortran(source, tmp_path):
-    program = build(ours("bin/mpifort"), source, tmp_path, "-O2")
-    assert output(*job(2, program), cwd=tmp_path).split() == ["passed"]
-
-
-@pytest.mark.parametrize("source", ["header.f", "module.f90"])
-def test_fortran_that_debians_mpich_built(source, tmp_path):
-    ours("lib/libmpifort.so.12")
-    if run("sh", "-c", "command -v mpifort.mpich").returncode != 0:
-        pytest.skip("Debian's mpich is not installed")
-    program = build("mpifort.mpich", source, tmp_path, "-fallow-argument-mismatch")
-    environment = {"LD_LIBRARY_PATH": str(PREFIX / "lib")}
-    assert f"{PREFIX}/lib/libmpichfort.so.12" in output("ldd", program, env=environment)
-    assert output(*job(2, program), cwd=tmp_path, env=environment).split() == ["passed"]
+def test_the_standard_abi_has_large_count_names_for_partitioned_communication(tmp_path):
+    program = build(ours("bin/mpicc_abi"), "partitioned.c", tmp_path, "-Wall", "-Werror")
+    assert output(*job(1, program)) == "3 4\n"

@@ -37,12 +37,18 @@ def test_no_library_calls_a_name_that_a_profiler_may_replace(library):
     [
         ("lib/libmpi.so.12", lambda: of_debian("lib/*/libmpich.so.12")),
         ("lib/libmpi.so.12", lambda: of_mpich_5("lib/libmpi.so.12")),
-        ("lib/libmpi_abi.so.1", lambda: of_mpich_5("lib/libmpi_abi.so.1")),
     ],
 )
 def test_all_of_mpichs_standard_names_are_there(library, theirs):
     wanted = {name for name in exports(theirs()) if re.match("P?MPI_", name)}
     assert sorted(wanted - exports(ours(library)).keys()) == []
+
+
+def test_all_that_mpichs_header_for_the_standard_abi_declares_is_there():
+    """Its library also exports the calls that MPI 3.0 removed."""
+    wanted = set(re.findall(r"\b(?:int|double) (P?MPI_\w+)\(", of_mpich_5("include/mpi_abi.h").read_text()))
+    assert len(wanted) > 1200
+    assert sorted(wanted - exports(ours("lib/libmpi_abi.so.1")).keys()) == []
 
 
 @pytest.mark.parametrize(
