@@ -1,0 +1,1 @@
+"""Runs MPICH's test suite. scripts/test-conformance is the way in."""
