@@ -1,0 +1,1 @@
+"""Reads the reports that ctest and pytest leave in a build folder."""

@@ -1,0 +1,2 @@
+tessera_pytest(scripts ${CMAKE_CURRENT_SOURCE_DIR})
+set_property(TEST scripts APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts)
