@@ -1,7 +1,5 @@
 #include "mpi/bindings/call.hpp"
 
-#include <mutex>
-
 #include "core/environment.hpp"
 #include "mpi/bindings/abi_facts.hpp"
 #include "mpi/bindings/error_codes.hpp"
@@ -13,11 +11,6 @@
 
 namespace tessera::mpi::bindings {
 namespace {
-
-std::recursive_mutex& early_mutex() {
-  static auto* const mutex = new std::recursive_mutex;
-  return *mutex;
-}
 
 // A user's handler is given the null handle for it.
 class NullFile final : public ErrorScope {
@@ -81,17 +74,6 @@ int Call::fail(ErrorHandler* handler) const {
 void Call::raise(ErrorScope& scope, int code) const {
   const CodedError error(code, "the program raised an error");
   handle(name_, error, &scope.error_handler(), &scope == &null_file_scope() ? nullptr : &scope);
-}
-
-// Once the engine's lock is on, holding both would let a callback take them in the other order.
-EarlyLock::EarlyLock() {
-  early_mutex().lock();
-  is_held_ = !EngineLock::is_on();
-  if (!is_held_) early_mutex().unlock();
-}
-
-EarlyLock::~EarlyLock() {
-  if (is_held_) early_mutex().unlock();
 }
 
 void reject_outside_mpi() {

@@ -37,24 +37,6 @@ class Call {
   const char* name_;
 };
 
-// Until the engine's lock is switched on, this keeps apart the threads that make an AnytimeCall.
-class EarlyLock {
- public:
-  EarlyLock();
-  ~EarlyLock();
-  EarlyLock(const EarlyLock&) = delete;
-  EarlyLock& operator=(const EarlyLock&) = delete;
-
- private:
-  bool is_held_ = true;
-};
-
-// A call that several threads may make at once whatever the thread level, even before MPI starts.
-class AnytimeCall : EarlyLock, public Call {
- public:
-  using Call::Call;
-};
-
 [[noreturn, gnu::cold]] void reject_outside_mpi();
 
 [[gnu::always_inline]] inline void require_running() {

@@ -22,6 +22,8 @@ tessera_mpi_layer(engine
   peer_directory.cpp
   persistent_request.cpp
   pmi_client.cpp
+  process_calls_posix.cpp
+  process_calls_windows.cpp
   progress.cpp
   receive.cpp
   request.cpp

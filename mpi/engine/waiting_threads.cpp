@@ -54,7 +54,8 @@ Sleeper& sleeper() {
   return *instance;
 }
 
-bool has_poller() { return poller != std::thread::id(); }
+// A thread that fell asleep while the lock was biased has not taken the role.
+bool has_poller() { return poller != std::thread::id() || is_poller_asleep(); }
 
 }  // namespace
 
