@@ -5,6 +5,7 @@ tessera_sources(mpi-services
   channel.cpp
   epochs.cpp
   exposure.cpp
+  lock_all.cpp
   passive_target.cpp
   progress_thread.cpp
   server.cpp

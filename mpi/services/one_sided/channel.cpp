@@ -46,6 +46,12 @@ void Channel::add(Order::Kind kind, LockType lock_type) {
   append(bytes_of(Order{kind, lock_type}));
 }
 
+void Channel::add_try_lock(bool& was_granted) {
+  make_room(sizeof(Order), room_for(sizeof was_granted));
+  append(bytes_of(Order{Order::Kind::try_lock}));
+  batch_.small_results.emplace_back(bytes_of(was_granted));
+}
+
 Ref<Request> Channel::add(const Place& place, const Access& access, bool asks) {
   std::vector<std::byte> layout;
   if (place.layout != nullptr) layout = static_cast<const TypeLayout*>(place.layout)->serialize();

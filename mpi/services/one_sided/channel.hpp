@@ -17,6 +17,8 @@ class Channel {
   // Returns a request for when the origin's buffers are free again: null if that is now, or if nobody `asks`.
   Ref<Request> add(const Place& place, const Access& access, bool asks);
   void add(Order::Kind kind, LockType lock_type = LockType::shared);
+  // For a shared lock. The flag is set when the batch is answered.
+  void add_try_lock(bool& was_granted);
 
   // Whether the target has carried out everything.
   bool is_idle() {
@@ -25,6 +27,8 @@ class Channel {
   }
 
   void send();
+  // Complete when all that has been sent is carried out; it may be null if that is so already.
+  Ref<Request> last_batch() const { return sent_.empty() ? nullptr : sent_.back().request; }
   // Waits for the batches sent so far, or only for those that use the origin's buffers. Throws if one was refused.
   enum class Completion { local, remote };
   void wait(Completion completion);

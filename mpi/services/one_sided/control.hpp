@@ -41,6 +41,13 @@ class EpochLock {
   };
 
   Ticket ask(LockType type) { return {asked_.fetch_add(weight(type)), type}; }
+  // Takes a shared lock if that needs no wait.
+  bool try_shared() {
+    for (std::uint64_t asked = asked_.load(); is_granted({asked, LockType::shared});) {
+      if (asked_.compare_exchange_weak(asked, asked + weight(LockType::shared))) return true;
+    }
+    return false;
+  }
   bool is_granted(Ticket ticket) const {
     const std::uint64_t difference = released_.load() ^ ticket.asked_before;
     return (ticket.type == LockType::shared ? static_cast<std::uint32_t>(difference) : difference) == 0;

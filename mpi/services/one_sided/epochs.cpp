@@ -1,4 +1,5 @@
-// What all kinds of epoch share. The calls themselves are in active_target.cpp and passive_target.cpp.
+// What all kinds of epoch share. The calls themselves are in active_target.cpp, passive_target.cpp and
+// lock_all.cpp.
 #include "mpi/services/one_sided/epochs.hpp"
 
 #include <array>
@@ -40,8 +41,6 @@ void Epochs::admit_first(int rank) {
   Target& target = targets_[rank];
   if (mode_ == Mode::after_fence) {
     mode_ = Mode::fence;
-  } else if (target.state == State::to_be_locked) {
-    acquire(rank, LockType::shared);
   } else if (target.state == State::awaiting_post) {
     wait_until([&] { return target.post->is_complete(); });
     target.state = State::open;
@@ -71,7 +70,7 @@ std::exception_ptr Epochs::try_settle_all(Completion completion) {
       if (!failure) failure = std::current_exception();
     }
   }
-  if (completion == Completion::remote) publish_stores();
+  fence_accesses(completion);
   return failure;
 }
 

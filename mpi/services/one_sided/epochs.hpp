@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "mpi/services/one_sided/channel.hpp"
@@ -44,7 +46,7 @@ class Epochs {
   void flush(int rank, Completion completion) {
     const bool is_locked = mode_ >= Mode::locks && rank != kProcNull && targets_[rank].state == State::open;
     if (!is_locked || targets_[rank].channel) return flush_orders(rank, completion);
-    if (completion == Completion::remote) publish_stores();
+    fence_accesses(completion);
     let_others_run();
   }
   void flush_all(Completion completion);
@@ -56,7 +58,7 @@ class Epochs {
     if (!is_open(rank)) admit_first(rank);
   }
   void admit_null() const;
-  // After a put. An atomic access needs no fence: whatever may race with it takes an update lock, which is one.
+  // After a put or an accumulate. The update lock is no substitute: a later load may pass its release.
   void note_store() { has_unfenced_stores_ = true; }
 
   // Whether the targets are sure to call MPI before an access must be complete.
@@ -71,11 +73,12 @@ class Epochs {
  private:
   // A fence opens an epoch only if an access follows it.
   enum class Mode : std::uint8_t { none, after_fence, fence, started, locks, lock_all };
-  enum class State : std::uint8_t { closed, open, awaiting_post, to_be_locked };
+  enum class State : std::uint8_t { closed, open, awaiting_post };
 
   struct Target {
     State state = State::closed;
     std::optional<LockType> held;  // empty if the lock was only asserted
+    bool was_granted = false;      // the answer to the last try
     std::unique_ptr<Channel> channel;
     Ref<Request> post;
   };
@@ -88,6 +91,11 @@ class Epochs {
 
   void admit_first(int rank);
   void acquire(int rank, LockType type);
+  static void await_deferred_lock();
+  static void await_answer(const Ref<Request>& batch);
+  int try_lock_all();
+  bool lock_next(int rank, std::chrono::microseconds timeout);
+  void give_back(int first, int end);
   void order_unlock(int rank);
   void release(int rank);
   void settle(int rank, Completion completion);
@@ -95,10 +103,13 @@ class Epochs {
   void settle_all(Completion completion);
   void flush_orders(int rank, Completion completion);
 
-  void publish_stores() {
-    if (!has_unfenced_stores_) return;
-    has_unfenced_stores_ = false;
-    std::atomic_thread_fence(std::memory_order_seq_cst);
+  // A get's loads come before whatever follows. So do the stores of the others, once they must be complete remotely.
+  void fence_accesses(Completion completion) {
+    if (completion == Completion::remote && std::exchange(has_unfenced_stores_, false)) {
+      std::atomic_thread_fence(std::memory_order_seq_cst);
+    } else {
+      std::atomic_thread_fence(std::memory_order_acquire);
+    }
   }
 
   // A program may poll a window in a loop of calls that never wait. What it polls for may need a message to be served,

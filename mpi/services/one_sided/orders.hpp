@@ -28,7 +28,7 @@ enum class Notice : std::uint8_t {
 
 // An access is followed by its layout, its operand and its expected value. One that is too large comes as a body.
 struct Order {
-  enum class Kind : std::uint8_t { plain, atomic, conditional, lock, unlock, complete };
+  enum class Kind : std::uint8_t { plain, atomic, conditional, lock, try_lock, unlock, complete };
 
   Kind kind;
   LockType lock_type;

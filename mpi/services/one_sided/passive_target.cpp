@@ -1,36 +1,67 @@
 // Locks and flushes. An epoch ends even if its call reports a refused access.
+#include <algorithm>
 #include <atomic>
 #include <exception>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "mpi/engine/error.hpp"
 #include "mpi/services/one_sided/epochs.hpp"
 
 namespace tessera::mpi::rma {
 
+namespace {
+
+// A lock that has been ordered, and may not have been granted yet. A thread has at most one, in all its windows.
+struct DeferredLock {
+  std::thread::id thread;
+  Channel* channel;
+};
+
+// Never destroyed, for a program may call MPI from its own exit handlers.
+auto& deferred_locks = *new std::vector<DeferredLock>;
+
+}  // namespace
+
 // A lock within reach is taken now, since loads and stores may follow. Any other travels with the first accesses.
 void Epochs::acquire(int rank, LockType type) {
-  Target& target = targets_[rank];
-  target.held = type;
-  target.state = State::open;
+  await_deferred_lock();
+  targets_[rank].held = type;
   Control* const control = exposure_.part(rank).control;
-  if (control == nullptr) return channel(rank).add(Order::Kind::lock, type);
+  if (control == nullptr) {
+    channel(rank).add(Order::Kind::lock, type);
+    return deferred_locks.push_back({std::this_thread::get_id(), &channel(rank)});
+  }
   const EpochLock::Ticket ticket = control->epoch_lock.ask(type);
-  if (control->epoch_lock.is_granted(ticket)) return;
-  // Whoever holds it may be waiting behind a lock of ours that has not left yet.
-  for (Channel* each : channels_) each->send();
   wait_until([&] { return control->epoch_lock.is_granted(ticket); }, {.is_silent = true});
+}
+
+// Locks must be granted in the order of the program's calls, for that order is how it avoids deadlock.
+void Epochs::await_deferred_lock() {
+  if (deferred_locks.empty()) return;
+  const auto own = std::ranges::find(deferred_locks, std::this_thread::get_id(), &DeferredLock::thread);
+  if (own == deferred_locks.end()) return;
+  Channel& orders = *own->channel;
+  deferred_locks.erase(own);
+  orders.send();
+  await_answer(orders.last_batch());
+}
+
+// A refused access is for the next flush or unlock to report.
+void Epochs::await_answer(const Ref<Request>& batch) {
+  if (batch) wait_until([&] { return batch->is_complete(); });
 }
 
 void Epochs::order_unlock(int rank) {
   Target& target = targets_[rank];
   if (!target.held || exposure_.part(rank).control != nullptr) return;
+  std::erase_if(deferred_locks, [&](const DeferredLock& lock) { return lock.channel == target.channel.get(); });
   channel(rank).add(Order::Kind::unlock, *std::exchange(target.held, std::nullopt));
 }
 
 void Epochs::release(int rank) {
   Target& target = targets_[rank];
-  target.state = State::closed;
   if (!target.held) return;
   Control& control = *exposure_.part(rank).control;
   control.epoch_lock.release(*std::exchange(target.held, std::nullopt));
@@ -62,26 +93,9 @@ void Epochs::unlock(int rank) {
       failure = std::current_exception();
     }
     release(rank);
+    targets_[rank].state = State::closed;
   }
   if (--locks_ == 0) mode_ = Mode::none;
-  if (failure) std::rethrow_exception(failure);
-  let_others_run();
-}
-
-void Epochs::lock_all(Assertions assertions) {
-  begin(Mode::lock_all);
-  for (int rank = 0; rank < communicator_.size(); ++rank) {
-    targets_[rank].state = assertions.no_check ? State::open : State::to_be_locked;
-    if (!assertions.no_check && exposure_.part(rank).control != nullptr) acquire(rank, LockType::shared);
-  }
-}
-
-void Epochs::unlock_all() {
-  if (mode_ != Mode::lock_all) reject("there is no MPI_Win_lock_all to undo");
-  for (int rank = 0; rank < communicator_.size(); ++rank) order_unlock(rank);
-  const std::exception_ptr failure = try_settle_all(Completion::remote);
-  for (int rank = 0; rank < communicator_.size(); ++rank) release(rank);
-  mode_ = Mode::none;
   if (failure) std::rethrow_exception(failure);
   let_others_run();
 }
@@ -95,7 +109,7 @@ void Epochs::settle(int rank, Completion completion) {
     orders->send();
     orders->wait(completion);
   }
-  if (completion == Completion::remote) publish_stores();
+  fence_accesses(completion);
 }
 
 void Epochs::flush_orders(int rank, Completion completion) {

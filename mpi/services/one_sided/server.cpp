@@ -57,6 +57,7 @@ class Server::Batch {
 
 Server::Server(const Communicator& communicator, Control& control, const Attachments* attachments)
     : communicator_(communicator), control_(control), attachments_(attachments) {
+  const AnyThreadScope scope;
   Task listener = listen();
   tasks_.push_back(std::move(listener));
 }
@@ -79,6 +80,8 @@ Task Server::serve(Wire origin) {
         const Order order = batch.next_order();
         if (order.kind == Order::Kind::lock) {
           co_await acquire(order.lock_type);
+        } else if (order.kind == Order::Kind::try_lock) {
+          *batch.next_result(sizeof(bool)).base = std::byte{control_.epoch_lock.try_shared()};
         } else if (order.kind == Order::Kind::unlock) {
           control_.epoch_lock.release(order.lock_type);
           admit_waiting();

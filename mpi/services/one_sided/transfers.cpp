@@ -93,7 +93,7 @@ Ref<Request> perform(Window& window, const Destination& to, std::size_t bytes, c
   } else if (window.epochs().admit(to.rank); bytes > 0) {
     const Place place = locate(window, to, bytes);
     const Part& part = window.part(to.rank);
-    if (!access.is_atomic()) window.epochs().note_store();
+    if (access.operand.bytes > 0) window.epochs().note_store();
     if (!part.is_mapped) {
       if (Ref<Request> request = reach_unmapped(window, to.rank, place, access, form)) return request;
     } else if (window.flavor() == Flavor::dynamic && !window.attachments().cover(place)) {
@@ -191,6 +191,7 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
   }
   if (std::byte* const target =
           bytes_at(to) <= sizeof(std::uint64_t) ? plain_target(window, to, bytes_at(to)) : nullptr) {
+    window.epochs().note_store();
     const std::lock_guard lock(window.part(to.rank).control->update_lock);
     return swap_word(operand, expected, result, target, bytes_at(to));
   }

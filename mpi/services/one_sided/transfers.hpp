@@ -72,6 +72,7 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
   if (target == nullptr || kernel == nullptr) {
     return void(accumulate_anyhow(window, operand, {}, to, operation, Form::plain));
   }
+  window.epochs().note_store();
   const std::lock_guard lock(window.part(to.rank).control->update_lock);
   kernel(operand.data.base, target, target, operand.data.bytes);
 }
@@ -85,6 +86,7 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
       bytes <= before.size() && to.type.is_predefined() ? plain_target(window, to, bytes) : nullptr;
   const Kernel kernel = operation.kernel_for(to.type);
   if (target == nullptr || kernel == nullptr) return fetch_and_op_anyhow(window, operand, result, to, operation);
+  window.epochs().note_store();
   const std::lock_guard lock(window.part(to.rank).control->update_lock);
   copy_bytes(before.data(), target, bytes);
   kernel(static_cast<const std::byte*>(operand), target, target, bytes);
