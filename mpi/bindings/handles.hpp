@@ -107,6 +107,7 @@ class HandleTable {
 
   // The objects that the program has yet to free.
   std::vector<const Object*> in_use() const;
+  bool has_any_in_use() const { return slots_in_use_ > 0; }
 
  private:
   struct Slot {
@@ -143,6 +144,7 @@ class HandleTable {
     }
     Slot& slot = slots_[first_free_];
     first_free_ = std::exchange(slot.uses, 1);
+    ++slots_in_use_;
     slot.object = const_cast<Object*>(&given);
     given.retain();
     return given.handle = slot.handle;
@@ -154,6 +156,7 @@ class HandleTable {
     const Object* const dropped = std::exchange(slot.object, nullptr);
     slot.handle = (slot.handle & ~kGenerationMask) | ((slot.handle + (1U << kIndexBits)) & kGenerationMask);
     slot.uses = std::exchange(first_free_, index);
+    --slots_in_use_;
     dropped->handle = 0;
     dropped->release();
   }
@@ -167,6 +170,7 @@ class HandleTable {
   Slot* slots_ = nullptr;  // never freed: a program's exit handlers may still call MPI
   std::uint32_t size_ = 0;
   std::uint32_t first_free_ = 0;
+  std::uint32_t slots_in_use_ = 0;
   HandleKind kind_;
 };
 

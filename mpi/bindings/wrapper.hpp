@@ -10,6 +10,7 @@
 #include "mpi/bindings/call.hpp"
 #include "mpi/bindings/handles.hpp"
 #include "mpi/bindings/messages.hpp"
+#include "mpi/bindings/pending.hpp"
 #include "mpi/bindings/status.hpp"
 #include "mpi/bindings/strings.hpp"
 #include "mpi/bindings/watch.hpp"

@@ -7,6 +7,7 @@
 #include "mpi/engine/processor.hpp"
 #include "mpi/engine/receive.hpp"
 #include "mpi/engine/transports.hpp"
+#include "mpi/engine/waiting_threads.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -74,7 +75,7 @@ class Undecided final : public Runnable {
  private:
   void run() override {
     while (!offers_.empty()) {
-      transports.poll(Transports::Effort::spinning);
+      if (!is_poller_asleep()) transports.poll(Transports::Effort::spinning);
       if (offers_.empty() || Clock::now() < deadline_) continue;
       offers_.front().read();
       offers_.pop_front();

@@ -41,16 +41,35 @@ void review_yield(std::int64_t started) {
   yield_holiday_end = (now / kYieldHolidayNs + 1) * kYieldHolidayNs;
 }
 
+void run(Runnable& work) {
+  const AnyThreadScope scope(work.suits_any_thread);
+  work.run();
+}
+
 bool run_ready_work() {
   if (ready_queue.empty()) return false;
-  while (Runnable* work = ready_queue.pop_front()) work->run();
+  while (Runnable* work = ready_queue.pop_front()) run(*work);
   return true;
+}
+
+bool run_background_work() {
+  List<Runnable> left;
+  bool has_run = false;
+  while (Runnable* work = ready_queue.pop_front()) {
+    has_run = has_run || work->suits_any_thread;
+    work->suits_any_thread ? run(*work) : left.push_back(*work);
+  }
+  while (Runnable* work = left.pop_front()) schedule(*work);
+  return has_run;
 }
 
 [[gnu::always_inline]] inline bool advance(Effort effort) {
   const bool polled = transports.poll(effort);
   return run_ready_work() || polled;
 }
+
+// For a thread that need not be the poller.
+bool advance_if_allowed() { return is_poller_asleep() ? run_ready_work() : advance(Effort::thorough); }
 
 void yield() {
   const Unlocked unlocked;
@@ -121,7 +140,7 @@ void poll_until(Wait& wait) {
     if constexpr (kIsThreaded) {
       if (advanced) wake_waiting_threads();
       if (EngineLock::is_contended()) yield();
-    } else if (EngineLock::is_on()) {  // A task has just switched it on.
+    } else if (EngineLock::is_on()) {  // by a task, or by a second thread
       return wait_among_threads(wait);
     }
   }
@@ -139,6 +158,7 @@ void wait_among_threads(Wait& wait) {
 void set_wait_policy(WaitPolicy chosen) { policy = chosen; }
 
 void block_until(Condition condition, const OutsideCause& cause, const Subject& subject) {
+  has_polled = true;
   Wait wait(condition, cause, subject);
   if (!EngineLock::is_on()) [[likely]] {
     return poll_until<false>(wait);
@@ -147,13 +167,25 @@ void block_until(Condition condition, const OutsideCause& cause, const Subject& 
 }
 
 bool progress_towards(Condition condition) {
+  has_polled = true;
   int polls = 0;
-  for (; polls < kMostPollsPerTest && (is_poller_asleep() ? run_ready_work() : advance(Effort::thorough)); ++polls) {
+  for (; polls < kMostPollsPerTest && advance_if_allowed(); ++polls) {
     if (condition.holds()) return true;
   }
   // A program that tests in a loop would otherwise keep the core from whoever it is waiting for.
   if (polls == 0 && (policy.spin_ns == 0 || is_poller_asleep() || EngineLock::is_contended())) yield();
   return condition.holds();
+}
+
+void make_background_progress() {
+  for (int polls = 0; polls < kMostPollsPerTest; ++polls) {
+    const bool polled = !is_poller_asleep() && transports.poll(Effort::thorough);
+    if (!run_background_work() && !polled) return;
+  }
+}
+
+void poll_in_passing() {
+  for (int polls = 0; polls < kMostPollsPerTest && advance_if_allowed();) ++polls;
 }
 
 }  // namespace tessera::mpi

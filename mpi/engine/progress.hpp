@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "mpi/engine/list.hpp"
 
@@ -12,6 +13,9 @@ class Runnable : public ListNode {
  public:
   virtual void run() = 0;
 
+  // If not, it may reach a callback of the program's, which must run on one of the program's threads.
+  bool suits_any_thread = true;
+
  protected:
   ~Runnable() = default;
 };
@@ -19,6 +23,21 @@ class Runnable : public ListNode {
 inline constinit List<Runnable> ready_queue;
 
 inline void schedule(Runnable& work) { ready_queue.push_back(work); }
+
+// Tasks that start while one of these stands suit any thread, and so do those that they start. They must not block.
+class AnyThreadScope {
+ public:
+  explicit AnyThreadScope(bool is_open = true) : was_open_(std::exchange(is_open_, is_open)) {}
+  ~AnyThreadScope() { is_open_ = was_open_; }
+  AnyThreadScope(const AnyThreadScope&) = delete;
+  AnyThreadScope& operator=(const AnyThreadScope&) = delete;
+
+  static bool is_open() { return is_open_; }
+
+ private:
+  static inline bool is_open_ = false;
+  bool was_open_;
+};
 
 // A borrowed predicate. It must be cheap and have no effect, for any thread that holds the lock may ask it.
 class Condition {
@@ -74,6 +93,14 @@ bool test_for(const Predicate& predicate) {
 inline void make_progress() {
   test_for([] { return false; });
 }
+
+// The same for a thread of the library's own, which leaves alone the work that does not suit it.
+void make_background_progress();
+
+// Set by every poll for a wait or a test, and cleared by whoever wants to know of the next.
+inline constinit bool has_polled = false;
+// For a blocking call that had no need to wait. Unlike make_progress, it never yields the core.
+void poll_in_passing();
 
 struct WaitPolicy {
   std::int64_t spin_ns;

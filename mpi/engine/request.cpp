@@ -6,8 +6,6 @@
 namespace tessera::mpi {
 namespace {
 
-std::size_t detached_work = 0;
-
 // A coroutine that nobody owns, and that frees itself.
 struct Unowned {
   struct promise_type : Pooled {
@@ -48,7 +46,5 @@ Request& completed_request() {
 void detach(Ref<Request> request) {
   if (!request->is_complete()) hold_until_complete(std::move(request));
 }
-
-bool has_detached_work() { return detached_work > 0; }
 
 }  // namespace tessera::mpi

@@ -103,6 +103,7 @@ class Request::Awaiter final : public Runnable {
   bool await_ready() const { return request_.complete_; }
   void await_suspend(std::coroutine_handle<> coroutine) {
     coroutine_ = coroutine;
+    suits_any_thread = AnyThreadScope::is_open();
     request_.awaiter_ = this;
     is_registered_ = true;
   }
@@ -149,7 +150,8 @@ Request& completed_request();
 
 // Keeps a request alive until it completes.
 void detach(Ref<Request> request);
-// Whether any detached request that delays MPI_Finalize is still under way.
-bool has_detached_work();
+// The detached requests that delay MPI_Finalize and are still under way.
+inline constinit std::size_t detached_work = 0;
+inline bool has_detached_work() { return detached_work > 0; }
 
 }  // namespace tessera::mpi

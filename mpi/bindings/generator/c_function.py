@@ -124,6 +124,8 @@ def _work(api: Api, function: Function) -> list[str]:
             lines.append(f"{_field(function, each, 'free', f'*c_{each.name}')};")
         elif each.direction is Direction.INOUT and not each.is_array and "free" not in each.kind.fields:
             lines += _store(function, each, each.name)
+    if "blocks" in function.options:
+        lines.append("move_pending_operations();")
     return [*lines, *watch.after_work(function), "return MPI_SUCCESS;"]
 
 
@@ -148,7 +150,7 @@ def _guarded_call(api: Api, function: Function, steps: list[str]) -> list[str]:
     if not anytime:
         steps = ["require_tool_interface();" if tool else "require_running();", *steps]
     habit = "".join(f", observer::Habit::{each}" for each in ("polls", "starts") if each in function.options)
-    entry = [f'const {"AnytimeCall" if anytime or tool else "Call"} call("{public_name(function.name)}"{habit});']
+    entry = [f'const Call call("{public_name(function.name)}"{habit});']
     before, on_failure = ([], entry) if "lockless" in function.options else (entry, [])
     return [*before, "try {", *indented(steps), *block("} catch (...)", [*on_failure, *_failure(api, function)])]
 

@@ -8,7 +8,7 @@ from .model import Composite, Direction, Function, Kind, Parameter, full_name
 from .syntax import Statement, TableError, bracketed, cut, expect, items, renamed
 
 _OPTIONS = {
-    *("anytime", "lockless", "unlocked", "returns", "errors", "tool", "variadic", "polls", "starts"),
+    *("anytime", "lockless", "unlocked", "returns", "errors", "tool", "variadic", "blocks", "polls", "starts"),
     *("no_large", "no_fortran", "no_f08", "mpich", "standard"),
 }
 

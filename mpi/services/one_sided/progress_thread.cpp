@@ -50,7 +50,7 @@ class Poller {
     for (auto length = kLongestNap; nap(length);) {
       const EngineLock lock;
       const std::uint64_t done_before = work_done;
-      make_progress();
+      make_background_progress();
       const bool is_needed = work_done != done_before || (work_under_way > 0 && length == kShortestNap);
       length = is_needed ? kShortestNap : std::min(2 * length, kLongestNap);
     }
