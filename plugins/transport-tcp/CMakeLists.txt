@@ -1,4 +1,5 @@
 tessera_builtin_plugin(transport-tcp
+  backlog_guard_posix.cpp
   card.cpp
   dial.cpp
   handshake.cpp

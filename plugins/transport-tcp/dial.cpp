@@ -56,7 +56,7 @@ bool Dial::is_next_due() const {
 void Dial::start_next() { attempts_.push_back({{.endpoint = candidates_[started_++]}}); }
 
 bool Dial::advance(Attempt& attempt) {
-  if (attempt.connection.socket.is_open()) return hear_welcome(attempt.connection);
+  if (attempt.connection.socket.is_open()) return hear_answer(attempt);
   if (!attempt.call) {
     attempt.started = Clock::now();
     attempt.call = station_.network.call(attempt.connection.endpoint, token_);
@@ -64,7 +64,8 @@ bool Dial::advance(Attempt& attempt) {
   if (std::optional<Socket> socket = attempt.call->finish()) {
     attempt.call.reset();
     attempt.connection.socket = std::move(*socket);
-    return say_hello(attempt) ? candidates_.size() == 1 : advance(attempt);
+    say_hello(attempt);
+    return advance(attempt);
   }
   const std::chrono::seconds timeout = station_.connect_timeout;
   if (timeout.count() > 0 && Clock::now() - attempt.started >= timeout) {
@@ -74,26 +75,40 @@ bool Dial::advance(Attempt& attempt) {
 }
 
 // If we were computing when the connection came about, a callee with many silent callers may have hung up since.
-bool Dial::say_hello(Attempt& attempt) {
+void Dial::say_hello(Attempt& attempt) {
   Connection& connection = attempt.connection;
   connection.hello = Hello::make(key_, station_.self, callee_, connection.endpoint.ip);
   const Transfer early = connection.welcome.read_from(connection.socket.handle());
   if (early.bytes > 0) throw std::runtime_error("another program answers there");
-  if (!early.has_ended && send_greeting(connection.socket.handle(), connection.hello)) {
-    connection.socket.watch({.reading = true}, token_);
-    return true;
-  }
-  if (++attempt.redials > kMostRedials) throw std::runtime_error("closed by the other end before the handshake");
-  connection.socket = {};
-  return false;
+  if (early.has_ended || !send_greeting(connection.socket.handle(), connection.hello)) return redial(attempt);
+  connection.socket.watch({.reading = true}, token_);
 }
 
-bool Dial::hear_welcome(Connection& connection) const {
-  const Transfer transfer = connection.welcome.read_from(connection.socket.handle());
-  if (transfer.has_ended) throw std::runtime_error(transfer.reason() + " during the handshake");
-  if (!connection.welcome.is_whole()) return false;
-  if (connection.welcome.get().is_genuine(key_, connection.hello)) return true;
-  throw std::runtime_error("another program answers there");
+// A callee whose queue was full may have kept no record of the connection. Until it has acknowledged the Hello, it
+// would answer any later byte with a reset.
+bool Dial::hear_answer(Attempt& attempt) {
+  Connection& connection = attempt.connection;
+  const Handle socket = connection.socket.handle();
+  const Transfer transfer = connection.welcome.read_from(socket);
+  if (connection.welcome.is_whole()) {
+    if (connection.welcome.get().is_genuine(key_, connection.hello)) return true;
+    throw std::runtime_error("another program answers there");
+  }
+  const bool is_acknowledged = unacknowledged_bytes(socket) == 0;
+  if (transfer.has_ended && is_acknowledged) throw std::runtime_error(transfer.reason() + " during the handshake");
+  if (transfer.has_ended) {
+    redial(attempt);
+    return advance(attempt);
+  }
+  if (station_.link_timeout_s > 0 && is_unanswered(socket, station_.link_timeout_s)) {
+    throw std::runtime_error("no answer within " + std::to_string(station_.link_timeout_s) + " s");
+  }
+  return is_acknowledged && candidates_.size() == 1;
+}
+
+void Dial::redial(Attempt& attempt) {
+  if (++attempt.redials > kMostRedials) throw std::runtime_error("closed by the other end before the handshake");
+  attempt.connection.socket = {};
 }
 
 void Dial::note_failure(const Endpoint& endpoint, const std::string& what) {

@@ -9,8 +9,8 @@
 
 namespace tessera::tcp {
 
-// Finds a way to one peer. With a single candidate address, it is done as soon as the Hello is out. Among several,
-// any may lead to another machine, so it tries them side by side until one answers with a genuine Welcome.
+// Finds a way to one peer. With a single candidate address, it is done when the peer's node has the Hello. Among
+// several, any may lead to another machine, so it tries them side by side until one answers with a genuine Welcome.
 //
 // The deadline covers the system's connection only. A rank may take as long as it likes to answer.
 class Dial {
@@ -42,8 +42,9 @@ class Dial {
   void start_next();
   bool is_next_due() const;
   bool advance(Attempt& attempt);
-  bool say_hello(Attempt& attempt);
-  bool hear_welcome(Connection& connection) const;
+  void say_hello(Attempt& attempt);
+  bool hear_answer(Attempt& attempt);
+  static void redial(Attempt& attempt);
   void note_failure(const Endpoint& endpoint, const std::string& what);
 
   Station& station_;

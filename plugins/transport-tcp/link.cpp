@@ -198,7 +198,10 @@ bool Link::part() {
     writer_.hold(Header::of(RecordKind::goodbye));
     flush();
   }
-  return unread.has_ended || last_write_.has_ended || (writer_.is_empty() && !has_unsent_bytes(main_.handle()));
+  if (unread.has_ended || last_write_.has_ended) return true;
+  if (station_.link_timeout_s > 0 && is_unanswered(output(), station_.link_timeout_s)) return true;
+  // The goodbye's own acknowledgement may be delayed, and is not worth the wait.
+  return writer_.is_empty() && unacknowledged_bytes(main_.handle()) <= sizeof(Header);
 }
 
 void Link::end(State state) {

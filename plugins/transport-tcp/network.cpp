@@ -50,7 +50,7 @@ Socket hand_over(Stream& stream, Poller& poller) {
   stream.non_blocking(true, error);
   const auto handle = static_cast<Handle>(stream.release(error));
   check(error);
-  return {poller, handle};
+  return {poller, set_aside(handle)};
 }
 
 // False if the port is taken.
@@ -61,7 +61,7 @@ bool try_listening(Acceptor& acceptor, const Protocol::endpoint& endpoint) {
   prepare_listener(handle_of(acceptor));
   if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only(false), error);
   acceptor.bind(endpoint, error);
-  if (!error) acceptor.listen(Acceptor::max_listen_connections, error);
+  if (!error) acceptor.listen(longest_backlog(), error);
   if (error == asio::error::address_in_use) return false;
   check(error);
   // Otherwise Asio would wait for the next caller after one that has hung up.
@@ -115,7 +115,7 @@ struct Network::State {
 
   Poller& poller;
   Tuning tuning;
-  asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
+  asio::io_context context;
   std::list<Listener> listeners;
 };
 
@@ -137,6 +137,12 @@ std::uint16_t Network::listen_at(const Ip& ip, PortRange ports, std::uint64_t se
 std::uint16_t Network::listen_everywhere(bool with_v6, PortRange ports, std::uint64_t seed, void* token) {
   if (with_v6) return state_->listen(asio::ip::address_v6::any(), ports, seed, token);
   return state_->listen(asio::ip::address_v4::any(), ports, seed, token);
+}
+
+std::vector<Handle> Network::listeners() const {
+  std::vector<Handle> handles;
+  for (const State::Listener& listener : state_->listeners) handles.push_back(listener.watch.socket());
+  return handles;
 }
 
 void Network::stop_listening() { state_->listeners.clear(); }

@@ -44,7 +44,9 @@ class Network {
   // of the range at different ports.
   std::uint16_t listen_at(const Ip& ip, PortRange ports, std::uint64_t seed, void* token);
   std::uint16_t listen_everywhere(bool with_v6, PortRange ports, std::uint64_t seed, void* token);
+  std::vector<Handle> listeners() const;
   void stop_listening();
+  // It may run on another thread beside `call`.
   std::optional<Accepted> accept();
 
   // Makes `token` ready when the call can be finished.

@@ -8,8 +8,9 @@
 namespace tessera::tcp {
 namespace {
 
-// No deadline applies to a silent caller, who may be a rank that is computing. Only their number is limited.
-constexpr std::size_t kMostSilent = 256;
+// No deadline applies to a silent caller, who may be a rank that is computing. Only their number is limited: to the
+// job's ranks, and so many more.
+constexpr std::size_t kMostSilentStrangers = 256;
 constexpr int kMostAcceptedAtOnce = 64;
 
 PortRange parse_ports(const std::string& text) {
@@ -26,6 +27,11 @@ bool may_be_hello(const Arriving<Hello>& hello) {
 
 }  // namespace
 
+Reception::Reception(Station& station, plugin::Host host)
+    : station_(station),
+      host_(host),
+      most_silent_(kMostSilentStrangers + std::stoul(std::string(host.fact(TESSERA_FACT_JOB_SIZE).value_or("0")))) {}
+
 std::vector<Endpoint> Reception::listen(const Offer& offer, const std::string& ports) {
   try {
     return listen_in(offer, parse_ports(ports));
@@ -39,6 +45,7 @@ std::vector<Endpoint> Reception::listen(const Offer& offer, const std::string& p
 
 std::vector<Endpoint> Reception::listen_in(const Offer& offer, PortRange ports) {
   Network& network = station_.network;
+  guard_ = nullptr;
   const bool has_v6 = !std::ranges::all_of(offer.ips, &Ip::is_v4);
   const std::uint16_t common = offer.is_exclusive ? 0 : network.listen_everywhere(has_v6, ports, station_.self, this);
   std::vector<Endpoint> endpoints;
@@ -46,40 +53,73 @@ std::vector<Endpoint> Reception::listen_in(const Offer& offer, PortRange ports) 
   for (const Ip& ip : offer.ips) {
     endpoints.push_back({ip, offer.is_exclusive ? network.listen_at(ip, ports, station_.self, this) : common});
   }
+  guard_ = BacklogGuard::start(network.listeners(), [this] { return work_meanwhile(); });
   return endpoints;
 }
 
 std::vector<Reception::Caller> Reception::admit() {
-  std::vector<Caller> admitted;
-  for (Caller& caller : std::exchange(silent_, {})) examine(std::move(caller), admitted);
+  const std::lock_guard lock(mutex_);
+  has_worked_meanwhile_ = false;
+  examine_silent();
   try {
-    for (int i = 0; i < kMostAcceptedAtOnce; ++i) {
-      std::optional<Network::Accepted> accepted = station_.network.accept();
-      if (!accepted) break;
-      examine({std::move(accepted->socket), accepted->called_at}, admitted);
-      if (silent_.size() > kMostSilent) silent_.pop_front();
-    }
+    accept_some();
   } catch (const std::system_error& failure) {
     if (silent_.empty()) {
       // Being refused ends the callers' wait, and so the job.
       host_.log(TESSERA_LOG_ERROR, std::string("tcp: cannot accept a connection: ") + failure.what());
+      guard_ = nullptr;
       station_.network.stop_listening();
     } else {
       silent_.pop_front();
     }
   }
-  return admitted;
+  for (; dropped_ > 0; --dropped_) {
+    host_.log(TESSERA_LOG_INFO, "tcp: dropped a connection that did not prove this rank's key");
+  }
+  return std::exchange(admitted_, {});
 }
 
-void Reception::examine(Caller caller, std::vector<Caller>& admitted) {
+// On the guard's thread. A failure is left for the rank's own to meet.
+bool Reception::work_meanwhile() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return false;
+  has_worked_meanwhile_ = true;
+  try {
+    accept_some();
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+void Reception::examine_silent() {
+  for (Caller& caller : std::exchange(silent_, {})) examine(std::move(caller));
+}
+
+void Reception::accept_some() {
+  for (int i = 0; i < kMostAcceptedAtOnce; ++i) {
+    std::optional<Network::Accepted> accepted = station_.network.accept();
+    if (!accepted) break;
+    examine({std::move(accepted->socket), accepted->called_at});
+    if (silent_.size() <= most_silent_) continue;
+    // The oldest gets a last hearing, and goes if it is still silent.
+    Caller oldest = std::move(silent_.front());
+    silent_.pop_front();
+    examine(std::move(oldest));
+    if (silent_.size() == most_silent_ + 1) silent_.pop_back();
+  }
+}
+
+void Reception::examine(Caller caller) {
   if (caller.hello.read_from(caller.socket.handle()).has_ended) return;
   if (!caller.hello.is_whole() && may_be_hello(caller.hello)) {
     caller.socket.watch({.reading = true}, this);
     silent_.push_back(std::move(caller));
   } else if (caller.hello.is_whole() && caller.hello.get().is_genuine(station_.key, station_.self, caller.called_at)) {
-    admitted.push_back(std::move(caller));
+    caller.socket.watch({.writing = true}, this);  // A new socket has room, so this wakes a rank that sleeps.
+    admitted_.push_back(std::move(caller));
   } else {
-    host_.log(TESSERA_LOG_INFO, "tcp: dropped a connection that did not prove this rank's key");
+    ++dropped_;
   }
 }
 

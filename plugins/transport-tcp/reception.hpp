@@ -1,6 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <tessera/plugin.hpp>
 #include <vector>
@@ -19,20 +22,32 @@ class Reception {
     Arriving<Hello> hello;
   };
 
-  Reception(Station& station, plugin::Host host) : station_(station), host_(host) {}
+  Reception(Station& station, plugin::Host host);
 
   // `ports` is the setting tcp.ports. Throws if it can listen nowhere.
   std::vector<Endpoint> listen(const Offer& offer, const std::string& ports);
   // Those who have proved themselves since the last time.
   std::vector<Caller> admit();
+  // If so, `admit` may have some although the poller has not said so.
+  bool has_worked_meanwhile() const { return has_worked_meanwhile_; }
 
  private:
   std::vector<Endpoint> listen_in(const Offer& offer, PortRange ports);
-  void examine(Caller caller, std::vector<Caller>& admitted);
+  bool work_meanwhile();
+  void examine_silent();
+  void accept_some();
+  void examine(Caller caller);
 
   Station& station_;
   plugin::Host host_;
+  std::size_t most_silent_;
+
+  std::mutex mutex_;           // against the guard's thread
   std::deque<Caller> silent_;  // the oldest first
+  std::vector<Caller> admitted_;
+  int dropped_ = 0;
+  std::atomic<bool> has_worked_meanwhile_ = false;
+  std::unique_ptr<BacklogGuard> guard_;
 };
 
 }  // namespace tessera::tcp

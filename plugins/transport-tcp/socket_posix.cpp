@@ -4,6 +4,7 @@
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -63,6 +64,13 @@ void keep_alive(Handle socket, int timeout_s) {
   set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, kKeepAliveProbes);
 }
 
+bool raise_file_limit(rlim_t more) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= limit.rlim_max) return false;
+  limit.rlim_cur += std::min(more, limit.rlim_max - limit.rlim_cur);
+  return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
 }  // namespace
 
 Transfer receive(Handle socket, std::span<std::byte> room) {
@@ -90,6 +98,7 @@ void prepare_listener(Handle socket) {
 
 void prepare_connection(Handle socket, const Tuning& tuning) {
   fcntl(descriptor(socket), F_SETFD, FD_CLOEXEC);
+  raise_file_limit(1);  // so that the program can still open as many files as before
   if (tuning.link_timeout_s > 0) keep_alive(socket, tuning.link_timeout_s);
   choose_congestion(socket, tuning.congestion);
 }
@@ -104,9 +113,9 @@ void acknowledge_at_once(Handle socket) {
 
 bool can_acknowledge_at_once() { return true; }
 
-bool has_unsent_bytes(Handle socket) {
+std::size_t unacknowledged_bytes(Handle socket) {
   int bytes = 0;
-  return ioctl(descriptor(socket), SIOCOUTQNSD, &bytes) == 0 && bytes > 0;
+  return ioctl(descriptor(socket), SIOCOUTQ, &bytes) == 0 ? static_cast<std::size_t>(bytes) : 0;
 }
 
 bool is_unanswered(Handle socket, int seconds) {
@@ -118,11 +127,17 @@ bool is_unanswered(Handle socket, int seconds) {
   return is_retry_unanswered && info.tcpi_last_ack_recv / 1000 >= static_cast<std::uint32_t>(seconds);
 }
 
-bool allow_more_sockets() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= limit.rlim_max) return false;
-  limit.rlim_cur = limit.rlim_max;
-  return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+bool allow_more_sockets() { return raise_file_limit(RLIM_INFINITY); }
+
+// A program that uses select needs the numbers below FD_SETSIZE. A small job's few sockets stay where they are, since
+// the first number that high makes the system enlarge its table, which takes milliseconds.
+Handle set_aside(Handle socket) {
+  constexpr Handle kFewSockets = 32;
+  if (socket < kFewSockets || socket >= FD_SETSIZE) return socket;
+  const int moved = fcntl(descriptor(socket), F_DUPFD_CLOEXEC, FD_SETSIZE);
+  if (moved < 0) return socket;
+  close(descriptor(socket));
+  return moved;
 }
 
 }  // namespace tessera::tcp

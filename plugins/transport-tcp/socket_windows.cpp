@@ -92,11 +92,21 @@ void acknowledge_at_once(Handle /*socket*/) {}
 bool can_acknowledge_at_once() { return false; }
 
 // Winsock does not tell. It goes on sending after the socket is closed.
-bool has_unsent_bytes(Handle /*socket*/) { return false; }
+std::size_t unacknowledged_bytes(Handle /*socket*/) { return 0; }
 
 // The system ends such a connection itself, after the time that prepare_connection gave it.
 bool is_unanswered(Handle /*socket*/, int /*seconds*/) { return false; }
 
 bool allow_more_sockets() { return false; }
+
+Handle set_aside(Handle socket) { return socket; }
+
+// This is SOMAXCONN_HINT(65535). Plain SOMAXCONN may mean as few as 200.
+int longest_backlog() { return -65535; }
+
+std::unique_ptr<BacklogGuard> BacklogGuard::start(const std::vector<Handle>& /*listeners*/,
+                                                  std::function<bool()> /*accept*/) {  // NOLINT(performance-*)
+  return nullptr;
+}
 
 }  // namespace tessera::tcp

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -63,13 +64,26 @@ void hold_until_acknowledged(Handle socket, bool holds);
 void acknowledge_at_once(Handle socket);
 bool can_acknowledge_at_once();
 
-// Whether some of what was written has yet to go out for the first time.
-bool has_unsent_bytes(Handle socket);
+// Of what was written. A reset, as after closing with bytes unread, would lose them.
+std::size_t unacknowledged_bytes(Handle socket);
 // Whether data has gone unacknowledged for that long, which keep-alive probes do not notice. A peer that merely
 // reads nothing still acknowledges.
 bool is_unanswered(Handle socket, int seconds);
 // Raises this process's limit on open sockets. False if it is as high as it goes.
 bool allow_more_sockets();
+// Gives a socket that will last a number that the program does not need, if it can, and returns that.
+Handle set_aside(Handle socket);
+
+int longest_backlog();
+
+// Keeps listeners' queues from filling while the rank computes: a full one drops calls, just as a firewall does.
+class BacklogGuard {
+ public:
+  // `accept` is called on another thread when callers have waited for a while. It returns whether it could do its work.
+  // Null where queues are long enough for any job.
+  static std::unique_ptr<BacklogGuard> start(const std::vector<Handle>& listeners, std::function<bool()> accept);
+  virtual ~BacklogGuard() = default;
+};
 
 struct InterfaceAddress {
   std::string name;  // of the interface

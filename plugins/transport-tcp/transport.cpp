@@ -16,9 +16,11 @@ using std::chrono::milliseconds;
 
 constexpr unsigned kMostPollsPerSweep = 16;
 constexpr unsigned kSweepsPerClockReading = 256;
-constexpr milliseconds kDialTick{100};
+// No event tells that a Hello has been acknowledged. The time between looks doubles.
+constexpr milliseconds kFirstDialTick{1};
+constexpr milliseconds kLongestDialTick{100};
 constexpr milliseconds kLivenessTick{2000};
-constexpr milliseconds kLongestParting{2000};
+constexpr milliseconds kLongestPartingPause{16};
 constexpr std::size_t kHostHeaderBytes = 64;
 constexpr std::int64_t kLongestTimeoutS = 1'000'000;
 
@@ -77,13 +79,13 @@ class Transport {
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
 
+  // What was sent must arrive, however long its receiver computes. Only a node that no longer answers ends the wait.
   ~Transport() {
-    for (Reception::Caller& caller : reception_.admit()) answer(caller);
-    const Clock::time_point deadline = Clock::now() + kLongestParting;
-    for (;;) {
+    for (milliseconds pause{1};; pause = std::min(2 * pause, kLongestPartingPause)) {
+      for (Reception::Caller& caller : reception_.admit()) answer(caller);
       std::erase_if(links_, [](const auto& entry) { return entry.second->part(); });
-      if (links_.empty() || Clock::now() >= deadline) break;
-      std::this_thread::sleep_for(milliseconds(1));
+      if (links_.empty()) break;
+      std::this_thread::sleep_for(pause);
     }
   }
 
@@ -107,7 +109,8 @@ class Transport {
     }
     link.call(*card, own_addresses_);
     if (link.is_dialling()) dialling_.push_back(&link);
-    next_tick_ = std::min(next_tick_, Clock::now() + kDialTick);
+    dial_tick_ = link.is_dialling() ? kFirstDialTick : dial_tick_;
+    next_tick_ = std::min(next_tick_, Clock::now() + dial_tick_);
     if (is_armed_) station_.poller.wake();
     limits = limits_;
     return link;
@@ -189,7 +192,8 @@ class Transport {
     polls_since_sweep_ = 0;
     const std::span<void* const> ready = station_.poller.ready();
     // Callers come first, since a call may explain why its maker has closed ours.
-    if (ready.size() == Poller::kMostReady || std::ranges::count(ready, &reception_) > 0) {
+    if (ready.size() == Poller::kMostReady || std::ranges::count(ready, &reception_) > 0 ||
+        reception_.has_worked_meanwhile()) {
       for (Reception::Caller& caller : reception_.admit()) answer(caller).serve();
     }
     for (void* token : ready) {
@@ -217,7 +221,8 @@ class Transport {
       for (const auto& entry : links_) all.push_back(entry.second.get());
       for (Link* link : all) link->check_liveness();
     }
-    next_tick_ = now + (dialling_.empty() ? kLivenessTick : kDialTick);
+    dial_tick_ = std::min(2 * dial_tick_, kLongestDialTick);
+    next_tick_ = now + (dialling_.empty() ? kLivenessTick : dial_tick_);
     return true;
   }
 
@@ -233,6 +238,7 @@ class Transport {
   std::string listening_failure_;
   std::unordered_map<tessera_process, std::unique_ptr<Link>> links_;
   std::vector<Link*> dialling_;
+  milliseconds dial_tick_ = kLongestDialTick;
 
   Link* hot_ = nullptr;
   unsigned streak_ = 0;

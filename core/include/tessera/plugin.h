@@ -77,6 +77,10 @@ typedef struct tessera_host {
 #define TESSERA_FACT_NODE_ADDRESSES "node.addresses"
 /* This node's name, for messages. */
 #define TESSERA_FACT_NODE_NAME "node.name"
+/* How many ranks the job has, in decimal. */
+#define TESSERA_FACT_JOB_SIZE "job.size"
+/* The id, in decimal, of the process from which this node's ranks descend. Unknown if no launcher started this one. */
+#define TESSERA_FACT_LAUNCHER_PROCESS "launcher.process"
 
 typedef struct tessera_plugin {
   uint32_t size; /* of the kind's whole table */

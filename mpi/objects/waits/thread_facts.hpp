@@ -18,6 +18,7 @@ struct StackFrame {
 // The calling thread's, from the innermost.
 std::vector<StackFrame> stack_frames();
 
+// But for those of plugins.
 std::optional<int> count_threads();
 
 }  // namespace tessera::mpi

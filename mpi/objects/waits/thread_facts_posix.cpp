@@ -3,12 +3,13 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <span>
+#include <tessera/posix_thread.hpp>
 
 namespace tessera::mpi {
 namespace {
@@ -44,11 +45,15 @@ std::vector<StackFrame> stack_frames() {
   return frames;
 }
 
-// A folder has two links, and one more for each folder in it.
 std::optional<int> count_threads() {
-  struct stat facts {};
-  if (stat("/proc/self/task", &facts) != 0 || facts.st_nlink <= 2) return std::nullopt;
-  return static_cast<int>(facts.st_nlink - 2);
+  std::error_code error;
+  int count = 0;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", error)) {
+    std::string name;
+    std::ifstream(thread.path() / "comm") >> name;
+    if (!name.starts_with(posix::kServiceThreadMark)) ++count;
+  }
+  return error ? std::nullopt : std::optional(count);
 }
 
 }  // namespace tessera::mpi

@@ -32,20 +32,17 @@ void converse(Party& a, Party& b) {
 
 // A burst whose receiver reads along for a while, so that its end is held back for an acknowledgement not yet due.
 // Left to the system, that would come late every time.
-bool burst_ever_arrives(const std::function<void(Party&)>& receive) {
+bool burst_arrives(const std::function<void(Party&)>& receive) {
   constexpr std::size_t kFrames = 20;
-  for (int attempt = 0; attempt < 5; ++attempt) {
-    Party a;
-    Party b;
-    converse(a, b);
-    for (std::size_t frame = 1; frame <= kFrames; ++frame) {
-      a.post(b, {"burst"});
-      if (frame <= 5) b.poll();
-    }
-    receive(b);
-    if (b.peer(a).received.size() == kFrames) return true;
+  Party a;
+  Party b;
+  converse(a, b);
+  for (std::size_t frame = 1; frame <= kFrames; ++frame) {
+    a.post(b, {"burst"});
+    if (frame <= 5) b.poll();
   }
-  return false;
+  receive(b);
+  return b.peer(a).received.size() == kFrames;
 }
 
 // For this thread alone, as some containers do for all.
@@ -83,13 +80,13 @@ TEST(Tcp, FirstFrameLeavesWhileItsReceiverComputes) {
 }
 
 TEST(Tcp, BurstReachesAPollingReceiverWhileItsSenderComputes) {
-  EXPECT_TRUE(burst_ever_arrives([](Party& receiver) {
+  EXPECT_TRUE(burst_arrives([](Party& receiver) {
     for (int poll = 0; poll < 1000; ++poll) receiver.poll();
   }));
 }
 
 TEST(Tcp, BurstReachesASleepingReceiverWhileItsSenderComputes) {
-  EXPECT_TRUE(burst_ever_arrives([](Party& receiver) {
+  EXPECT_TRUE(burst_arrives([](Party& receiver) {
     while (receiver.sleep(std::chrono::milliseconds(2))) receiver.poll();
   }));
 }
