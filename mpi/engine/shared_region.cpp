@@ -18,6 +18,15 @@ std::byte* checked(void* memory, const tessera_error& error) {
   return static_cast<std::byte*>(memory);
 }
 
+template <class... Arguments>
+std::optional<SharedRegion> try_region(const Arguments&... arguments) {
+  try {
+    return SharedRegion::is_available() ? std::optional(SharedRegion(arguments...)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 bool SharedRegion::is_available() { return transports.sharer() != nullptr; }
@@ -32,6 +41,12 @@ SharedRegion::SharedRegion(std::size_t bytes) {
 SharedRegion::SharedRegion(std::string name, std::size_t bytes) : name_(std::move(name)) {
   tessera_error error{};
   memory_.reset(checked(sharer().calls.attach(sharer().endpoint, name_.c_str(), bytes, &error), error));
+}
+
+std::optional<SharedRegion> SharedRegion::try_make(std::size_t bytes) { return try_region(bytes); }
+
+std::optional<SharedRegion> SharedRegion::try_attach(const std::string& name, std::size_t bytes) {
+  return name.empty() ? std::nullopt : try_region(name, bytes);
 }
 
 // A region that outlives its transport stays mapped.

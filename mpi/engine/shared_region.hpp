@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace tessera::mpi {
@@ -15,6 +16,9 @@ class SharedRegion {
   explicit SharedRegion(std::size_t bytes);
   // Attaches another process's region, while that process still holds it. Both throw Error.
   SharedRegion(std::string name, std::size_t bytes);
+  // The same, but they give nothing where those throw.
+  static std::optional<SharedRegion> try_make(std::size_t bytes);
+  static std::optional<SharedRegion> try_attach(const std::string& name, std::size_t bytes);
 
   std::byte* data() const { return memory_.get(); }
   // Printable, and at most 400 characters.

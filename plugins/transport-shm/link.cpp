@@ -37,7 +37,7 @@ Link::Link(Sender& sender, const MemoryFile& file, tessera_process name)
       ring_mapping_(file, ring_offset(inbox_.ring_bytes, ring_index_), inbox_.ring_bytes),
       ring_(ring_mapping_.data(), inbox_.ring_bytes),
       cells_(sender.cells[name]),
-      memory_(inbox_),
+      memory_(inbox_, sender.identity),
       may_copy_(sender.copies_directly) {
   ring_.header().producer = sender.identity;
   // Ranks that share cores lose their caches between turns.

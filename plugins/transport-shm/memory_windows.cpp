@@ -45,6 +45,8 @@ DWORD high_half(std::size_t number) { return static_cast<DWORD>(number >> 32); }
 
 std::uint32_t own_process_id() { return GetCurrentProcessId(); }
 
+std::optional<std::uint64_t> process_id_namespace() { return 1; }
+
 MemoryFile::MemoryFile(std::size_t bytes)
     : handle_(as_number(CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, high_half(bytes),
                                            static_cast<DWORD>(bytes), nullptr))) {
@@ -75,7 +77,7 @@ Mapping::~Mapping() {
   if (data_ != nullptr) UnmapViewOfFile(data_);
 }
 
-void permit_copies_by_other_ranks() {}
+void permit_copies_by_descendants_of(std::uint32_t /*process_id*/) {}
 
 bool read_process(std::uint32_t process_id, void* local, std::uint64_t remote, std::size_t bytes) {
   const auto* source = reinterpret_cast<const void*>(remote);  // NOLINT(performance-no-int-to-ptr)

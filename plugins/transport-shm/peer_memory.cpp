@@ -9,14 +9,14 @@ namespace tessera::shm {
 
 bool PeerMemory::read(void* local, std::uint64_t remote, std::size_t bytes) {
   const std::byte* const source = view(remote, bytes);
-  if (source == nullptr) return read_process(inbox_.owner.process_id, local, remote, bytes);
+  if (source == nullptr) return knows_its_id_ && read_process(inbox_.owner.process_id, local, remote, bytes);
   std::memcpy(local, source, bytes);
   return true;
 }
 
 bool PeerMemory::write(const void* local, std::uint64_t remote, std::size_t bytes) {
   std::byte* const target = view(remote, bytes);
-  if (target == nullptr) return write_process(inbox_.owner.process_id, local, remote, bytes);
+  if (target == nullptr) return knows_its_id_ && write_process(inbox_.owner.process_id, local, remote, bytes);
   std::memcpy(target, local, bytes);
   return true;
 }

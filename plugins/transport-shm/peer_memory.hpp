@@ -11,7 +11,10 @@ namespace tessera::shm {
 // They return false where the system forbids them.
 class PeerMemory {
  public:
-  explicit PeerMemory(const Inbox& inbox) : inbox_(inbox) {}
+  PeerMemory(const Inbox& inbox, const Identity& self)
+      : inbox_(inbox),
+        knows_its_id_(self.process_id_namespace != 0 && self.process_id_namespace == inbox.owner.process_id_namespace) {
+  }
 
   bool read(void* local, std::uint64_t remote, std::size_t bytes);
   bool write(const void* local, std::uint64_t remote, std::size_t bytes);
@@ -20,6 +23,7 @@ class PeerMemory {
 
  private:
   const Inbox& inbox_;
+  bool knows_its_id_;
   // By serial number. They keep freed memory alive until the next copy.
   std::map<std::uint64_t, Mapping> mappings_;
   std::uint32_t removals_ = 0;

@@ -8,6 +8,7 @@ namespace tessera::shm {
 // A program may still read memory from MPI_Alloc_mem after MPI_Finalize.
 Regions::~Regions() {
   static auto* const still_mapped = new std::list<Region>;
+  for (Region& region : regions_) region.file = nullptr;
   still_mapped->splice(still_mapped->end(), regions_);
 }
 

@@ -13,7 +13,7 @@ namespace tessera::shm {
 inline constexpr std::size_t kLineBytes = 64;
 inline constexpr std::size_t kApart = 2 * kLineBytes;
 inline constexpr std::uint32_t kMostRings = 4096;
-inline constexpr std::size_t kInboxBytes = 16 << 10;
+inline constexpr std::size_t kInboxBytes = 32 << 10;
 
 inline constexpr std::uint32_t kRingsWithPools = 16;
 
@@ -27,6 +27,7 @@ constexpr std::size_t ring_offset(std::size_t ring_bytes, std::size_t ring) {
 struct Identity {
   std::uint64_t name;
   std::uint64_t bell;
+  std::uint64_t process_id_namespace;  // 0 if it is unknown
   std::uint32_t process_id;
   // Not 0 if it has the barrier that can spare its peers theirs; see Link::announce.
   std::uint32_t has_heavy_fence;
@@ -38,7 +39,7 @@ struct ListedRegion {
   std::atomic<std::uint64_t> serial;
   std::uint64_t address;
   std::uint64_t bytes;
-  std::array<char, 40> locator;
+  std::array<char, 96> locator;
 };
 
 struct RegionList {

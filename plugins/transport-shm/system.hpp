@@ -3,15 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace tessera::shm {
 
-// The same in all processes that can map each other's memory and ring each other's bells, and in no others.
+// The same in all processes that can ring each other's bells.
 std::string neighbourhood();
 std::uint32_t own_process_id();
+// An id names the same process only for those that share this. It is not 0.
+std::optional<std::uint64_t> process_id_namespace();
 
 // Memory without a name in any file system. It is gone when its last user is, however that one ends.
 class MemoryFile {
@@ -71,7 +74,7 @@ bool enable_heavy_fence();
 void heavy_fence();
 
 // Direct copies between processes. They return false where the system forbids them.
-void permit_copies_by_other_ranks();
+void permit_copies_by_descendants_of(std::uint32_t process_id);
 bool read_process(std::uint32_t process_id, void* local, std::uint64_t remote, std::size_t bytes);
 bool write_process(std::uint32_t process_id, const void* local, std::uint64_t remote, std::size_t bytes);
 

@@ -37,7 +37,9 @@ class Transport {
     sender_.is_crowded = setup.crowded != 0;
     sender_.regions = &receiver_.inbox().regions;
     sender_.eager_bytes = static_cast<std::size_t>(host.number("shm.eager"));
-    if (sender_.copies_directly) permit_copies_by_other_ranks();
+    if (const auto launcher = host.fact(TESSERA_FACT_LAUNCHER_PROCESS); launcher && sender_.copies_directly) {
+      permit_copies_by_descendants_of(static_cast<std::uint32_t>(std::stoul(std::string(*launcher))));
+    }
   }
 
   Transport(const Transport&) = delete;
@@ -94,7 +96,7 @@ class Transport {
   }
 
   void* attach(std::string_view name, std::size_t size) {
-    if (!reaches(name)) throw std::runtime_error("the shared memory is gone, or belongs to another node or user");
+    if (!name.starts_with(neighbourhood_)) throw std::runtime_error("the shared memory belongs to another node");
     return regions_.attach(locator_in(name), size);
   }
 
@@ -104,7 +106,8 @@ class Transport {
   // On a crowded node ranks sleep too often for the heavy fence, which interrupts every core, to pay.
   Sender& identify_self(const tessera_transport_setup& setup) {
     const bool has_heavy_fence = setup.crowded == 0 && setup.local_ranks > 1 && enable_heavy_fence();
-    sender_.identity = {setup.self, sender_.bell.number(), own_process_id(), has_heavy_fence ? 1U : 0U};
+    sender_.identity = {setup.self, sender_.bell.number(), process_id_namespace().value_or(0), own_process_id(),
+                        has_heavy_fence ? 1U : 0U};
     return sender_;
   }
 

@@ -48,11 +48,8 @@ bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 
 
 }  // namespace
 
-// Bells belong to a network namespace, and process ids to a namespace of their own.
-std::string neighbourhood() {
-  return boot_id() + '.' + inode_of("/proc/self/ns/net") + '.' + inode_of("/proc/self/ns/pid") + '.' +
-         std::to_string(geteuid());
-}
+// Bells belong to a network namespace.
+std::string neighbourhood() { return boot_id() + '.' + inode_of("/proc/self/ns/net"); }
 
 Bell::Bell() : handle_(new_socket()) {
   const auto descriptor = static_cast<int>(handle_);

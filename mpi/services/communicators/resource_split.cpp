@@ -1,7 +1,12 @@
 #include "mpi/services/communicators/resource_split.hpp"
 
-#include <algorithm>
+#include <tessera/transport.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/text.hpp"
 #include "mpi/engine/runtime.hpp"
 #include "mpi/engine/shared_region.hpp"
 #include "mpi/services/communicators/circle.hpp"
@@ -15,6 +20,7 @@ namespace {
 
 constexpr const char* kResourceKey = "mpi_hw_resource_type";
 constexpr std::int64_t kNowhere = -1;
+constexpr std::int64_t kWholeNode = -2;
 
 // Processes with equal places belong together. A job numbers only its own nodes, so the job is part of a place.
 struct Place {
@@ -28,14 +34,10 @@ struct Place {
 
 Place on_this_node(std::int64_t instance) { return {job().id, job().node_of_rank[job().rank], instance}; }
 
-// Where no transport shares memory, each process is on its own.
-Place shared_memory_place() { return on_this_node(SharedRegion::is_available() ? 0 : job().rank); }
-
 Place place_in(Resource resource) { return on_this_node(enclosing_instance(resource).value_or(kNowhere)); }
 
 Place named_place(const Info* info) {
   if (const auto type = text_hint(info, kResourceKey)) {
-    if (*type == "mpi_shared_memory") return shared_memory_place();
     const std::optional<Resource> resource = resource_named(*type);
     return resource ? place_in(*resource) : Place{};
   }
@@ -52,6 +54,24 @@ std::vector<Place> share_places(Communicator& comm, const Place& mine) {
 Ref<Communicator> split_by_place(Communicator& comm, const std::vector<Place>& places, const Place& mine, int key) {
   if (!mine.exists()) return split_by_color(comm, std::nullopt, key);
   return split_by_color(comm, static_cast<int>(std::find(places.begin(), places.end(), mine) - places.begin()), key);
+}
+
+// The ranks of a node may be walled off from each other, as by containers. So each offers a page, and joins the first
+// whose page it can map. Where no transport shares memory, each is on its own.
+Ref<Communicator> split_by_shared_memory(Communicator& node, int key) {
+  constexpr std::size_t kPageBytes = 4096;
+  using Name = std::array<char, TESSERA_ADDRESS_MAX + 1>;
+  const std::optional<SharedRegion> page = SharedRegion::try_make(kPageBytes);
+  Name own{};
+  if (page) page->name().copy(own.data(), own.size() - 1);
+  std::vector<Name> names;
+  const Circle circle(node);
+  circle.share(own, names).wait();
+  const Name* const end = &circle.local_part(names)[node.rank()];
+  const Name* const first = std::find_if(&std::as_const(names).front(), end, [](const Name& name) {
+    return SharedRegion::try_attach(name.data(), kPageBytes).has_value();
+  });
+  return split_by_color(node, static_cast<int>(first - names.data()), key);
 }
 
 // Divides by the largest resource of which the members do not all share one.
@@ -76,13 +96,17 @@ Ref<Communicator> split_by_resource(Communicator& comm, SplitType type, int key,
   if (std::find(types.begin(), types.end(), SplitType::hardware_unguided) != types.end()) {
     return split_unguided(comm, type != SplitType::undefined, key, info);
   }
+  const bool is_by_memory =
+      type == SplitType::shared ||
+      (type != SplitType::undefined && lower_case(text_hint(info, kResourceKey).value_or("")) == "mpi_shared_memory");
   Place mine;
-  if (type == SplitType::shared) {
-    mine = shared_memory_place();
+  if (is_by_memory) {
+    mine = on_this_node(kWholeNode);
   } else if (type != SplitType::undefined) {
     mine = named_place(info);
   }
   Ref<Communicator> part = split_by_place(comm, share_places(comm, mine), mine, key);
+  if (part && is_by_memory) part = split_by_shared_memory(*part, key);
   if (part) adopt_hints(*part, info);
   return part;
 }
