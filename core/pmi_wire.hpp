@@ -16,6 +16,11 @@ constexpr std::size_t kMaxKey = 64;
 constexpr std::size_t kMaxValue = 1024;
 constexpr std::size_t kMaxLine = 16384;
 
+// Our own additions, for sessions: a key of `init`, and two commands.
+constexpr std::string_view kSessionKey = "session";
+constexpr std::string_view kAnnounce = "announce";
+constexpr std::string_view kSubscribe = "subscribe";
+
 class Message {
  public:
   explicit Message(std::string_view command) : command_(command) {}

@@ -133,7 +133,8 @@ void LocalWorld::serve(const LocalRank& place, std::string_view line) {
   }
   if (command == "init" && request.number("pmi_version") == 1) {
     rank.set_phase(Phase::joined);
-    if (!std::exchange(has_joined_, true)) agent_.tell_controller(Joined{plan_.world});
+    const bool needs_all_ranks = !request.number(pmi::kSessionKey);
+    if (needs_all_ranks && !std::exchange(has_joined_, true)) agent_.tell_controller(Joined{plan_.world});
     return answer(success("response_to_init").add("pmi_version", 1).add("pmi_subversion", 1));
   }
   if (command == "finalize") {

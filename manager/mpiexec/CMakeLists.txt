@@ -1,6 +1,7 @@
 add_library(tessera-mpiexec-code STATIC)
 tessera_sources(tessera-mpiexec-code
   account.cpp
+  announcements.cpp
   clues.cpp
   command_line.cpp
   command_route.cpp

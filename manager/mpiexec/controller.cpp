@@ -189,7 +189,7 @@ void Controller::on(Node& node, const RankLine& line) {
   if (line.text == SpawnRequest::kFirstLine || spawn_requests_.contains(line.process)) return read_spawn_request(line);
   const pmi::Message request = pmi::Message::parse(line.text).value_or(pmi::Message(""));
   if (request.command() == "abort") return fail_world(sender.world, judge_abort(sender.world, sender.rank, request));
-  if (waits_.hear(line.process, request, running_ranks_)) return;
+  if (waits_.hear(line.process, request, running_ranks_) || announcements_.hear(line.process, request)) return;
   if (const std::optional<pmi::Message> answer = names_.serve(request)) return tell_rank(line.process, *answer);
   fail_world(sender.world, not_understood(sender.world, sender.rank, line.text));
 }

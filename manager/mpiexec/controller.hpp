@@ -10,6 +10,7 @@
 
 #include "manager/cluster/job_endpoint.hpp"
 #include "manager/io/signals.hpp"
+#include "manager/mpiexec/announcements.hpp"
 #include "manager/mpiexec/clues.hpp"
 #include "manager/mpiexec/console.hpp"
 #include "manager/mpiexec/deadlock/watch.hpp"
@@ -98,6 +99,7 @@ class Controller {
   Launch launch_;
   Console console_;
   Names names_;
+  Announcements announcements_{[this](std::int32_t process, const pmi::Message& line) { tell_rank(process, line); }};
   Clues clues_;
   Observatory observatory_;
   std::optional<JobEndpoint> endpoint_;

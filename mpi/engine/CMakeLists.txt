@@ -1,4 +1,5 @@
 tessera_mpi_layer(engine
+  address_exchange.cpp
   buffer.cpp
   error.cpp
   fetch_choice.cpp
@@ -18,6 +19,7 @@ tessera_mpi_layer(engine
   observer.cpp
   offers.cpp
   other_jobs.cpp
+  parting.cpp
   peer.cpp
   peer_directory.cpp
   persistent_request.cpp

@@ -35,6 +35,8 @@ enum class FrameKind : std::uint32_t {
   withdraw,
   withdrawn,
   credit,
+  release,  // these two: see parting.hpp
+  goodbye,
 };
 
 // The payload follows.
@@ -59,7 +61,7 @@ struct FragmentFrame {
 };
 static_assert(sizeof(EagerFrame) == TESSERA_FRAME_PREFIX && sizeof(FragmentFrame) == TESSERA_FRAME_PREFIX);
 
-// An awaiting, ask, taken, withdraw, withdrawn or credit.
+// An awaiting, ask, taken, withdraw, withdrawn, credit, release or goodbye.
 struct ControlFrame {
   FrameKind kind;
   std::uint16_t wants_fragments;  // ask: the body cannot be placed in one piece

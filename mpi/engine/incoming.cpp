@@ -1,6 +1,7 @@
 #include "mpi/engine/incoming.hpp"
 
 #include "mpi/engine/offers.hpp"
+#include "mpi/engine/parting.hpp"
 #include "mpi/engine/peer.hpp"
 #include "mpi/engine/receive.hpp"
 #include "mpi/engine/runtime.hpp"
@@ -41,7 +42,12 @@ void on_control(Peer& sender, const ControlFrame& frame) {
   sender.earn(static_cast<std::int64_t>(frame.credit));
   if (frame.kind == FrameKind::awaiting) return on_awaiting(sender);
   if (frame.kind == FrameKind::withdraw) return withdraw_message(sender, frame.send);
-  if (frame.kind != FrameKind::credit) behind_token<Send>(frame.send).hear(frame);
+  if (frame.kind == FrameKind::goodbye) return on_goodbye(sender);
+  if (frame.kind == FrameKind::release) {
+    --sender.releases_due;
+  } else if (frame.kind != FrameKind::credit) {
+    behind_token<Send>(frame.send).hear(frame);
+  }
 }
 
 [[gnu::noinline]] void on_other_frame(Peer& sender, FrameKind kind, const void* frame, std::size_t size) {

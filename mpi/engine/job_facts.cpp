@@ -34,8 +34,10 @@ std::vector<int> nodes_of_ranks(PmiClient& manager, int size) {
   return nodes;
 }
 
+// One rank has nobody to find, whatever started it.
 void refuse_foreign_launcher() {
   if (environment_variable(ManagerChannel::kInsideRankVariable)) return;
+  bool is_known_to_be_alone = number_in("PMI_SIZE") == 1;
   struct Sign {
     const char* size_variable;
     const char* launcher;
@@ -43,6 +45,7 @@ void refuse_foreign_launcher() {
   };
   for (const Sign& sign : {Sign{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpiexec", "Start it with Tessera's mpiexec."},
                            Sign{"SLURM_STEP_NUM_TASKS", "srun without PMI-1", "Start it with srun --mpi=pmi2."}}) {
+    is_known_to_be_alone = is_known_to_be_alone || number_in(sign.size_variable) == 1;
     if (const int size = number_in(sign.size_variable).value_or(1); size > 1) {
       fail(ErrorClass::other,
            "this program runs on Tessera, but {} started it ({}={}), so its ranks cannot find each other.\n  {}",
@@ -50,7 +53,7 @@ void refuse_foreign_launcher() {
     }
   }
   for (const char* variable : {"PMIX_RANK", "PMI_PORT"}) {
-    if (environment_variable(variable) && !environment_variable("OMPI_COMM_WORLD_SIZE")) {
+    if (environment_variable(variable) && !is_known_to_be_alone) {
       fail(ErrorClass::other,
            "this program runs on Tessera, which cannot speak to the launcher that started it ({} is set, and PMI_FD is "
            "not).\n  Start it with Tessera's mpiexec, or with a launcher that serves PMI-1 on a descriptor.",
@@ -68,9 +71,9 @@ int count_local_ranks(const Job& job) {
   return static_cast<int>(std::count(job.node_of_rank.begin(), job.node_of_rank.end(), node));
 }
 
-Job managed_job(PmiClient& manager) {
+Job managed_job(PmiClient& manager, int earlier_runs) {
   Job job;
-  job.id = job_id_for(manager.job_name());
+  job.id = job_id_for(manager.job_name() + std::string(static_cast<std::size_t>(earlier_runs), '+'));
   job.rank = number_in("PMI_RANK").value_or(-1);
   job.size = number_in("PMI_SIZE").value_or(0);
   if (job.rank < 0 || job.rank >= job.size || job.size > 1 << kRankBits) {

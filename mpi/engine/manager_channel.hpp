@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,8 @@ class ManagerChannel {
   bool is_readable() const;
   // Ready when it is readable, or -1 if the system cannot wait for that.
   std::intptr_t wait_handle() const;
+  // Of the process that made the stream, if the system tells and this process can see it.
+  std::optional<std::int64_t> process_id() const;
 
  private:
   std::intptr_t handle_;

@@ -76,4 +76,11 @@ bool ManagerChannel::is_readable() const { return await(handle_, POLLIN, 0); }
 
 std::intptr_t ManagerChannel::wait_handle() const { return handle_; }
 
+std::optional<std::int64_t> ManagerChannel::process_id() const {
+  ucred maker{};
+  socklen_t length = sizeof maker;
+  getsockopt(static_cast<int>(handle_), SOL_SOCKET, SO_PEERCRED, &maker, &length);
+  return maker.pid > 0 ? std::optional(maker.pid) : std::nullopt;
+}
+
 }  // namespace tessera::mpi

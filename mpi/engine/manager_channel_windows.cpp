@@ -116,4 +116,6 @@ bool ManagerChannel::is_readable() const { return read_ahead->is_done(); }
 
 std::intptr_t ManagerChannel::wait_handle() const { return windows::as_number(read_ahead->event()); }
 
+std::optional<std::int64_t> ManagerChannel::process_id() const { return std::nullopt; }
+
 }  // namespace tessera::mpi

@@ -1,22 +1,12 @@
 #include "mpi/engine/other_jobs.hpp"
 
-#include <algorithm>
-#include <unordered_set>
-
 #include "mpi/engine/peer.hpp"
+#include "mpi/engine/peer_directory.hpp"
+#include "mpi/engine/progress.hpp"
 #include "mpi/engine/runtime.hpp"
 #include "mpi/engine/transports.hpp"
 
 namespace tessera::mpi {
-namespace {
-
-// Never destroyed, for a program may call MPI from its own exit handlers.
-std::unordered_set<Peer*>& acquaintances() {
-  static auto* const peers = new std::unordered_set<Peer*>;
-  return *peers;
-}
-
-}  // namespace
 
 std::string public_contact_card() { return transports.card(Transports::Audience::any_job); }
 
@@ -24,13 +14,11 @@ void meet(ProcessName name, std::string card) {
   if (job_id_of(name) == job().id) return;
   Peer& peer = peer_named(name);
   if (peer.card.empty()) peer.card = std::move(card);
-  acquaintances().insert(&peer);
 }
 
 void tie_to(ProcessName name) {
   Peer& peer = peer_named(name);
   if (!peer.loss.empty()) lose_peer(name, peer.loss);
-  acquaintances().insert(&peer);
   ++peer.ties;
 }
 
@@ -44,9 +32,10 @@ std::optional<std::string> loss_of(ProcessName name) {
   return std::nullopt;
 }
 
-bool has_frames_for_other_jobs() {
-  return std::any_of(acquaintances().begin(), acquaintances().end(),
-                     [](const Peer* peer) { return peer->has_unsent_frames(); });
+void flush_other_jobs() {
+  for (const Peer* peer : known_peers()) {
+    if (job_id_of(peer->name()) != job().id) wait_until([&] { return !peer->has_unsent_frames(); });
+  }
 }
 
 }  // namespace tessera::mpi

@@ -21,7 +21,7 @@ void untie_from(ProcessName name);
 // Why the process cannot be reached, if that is so. It may cost a system call.
 std::optional<std::string> loss_of(ProcessName name);
 
-// No fence tells when they have heard all that they are waiting for.
-bool has_frames_for_other_jobs();
+// Waits until the transports have taken all frames for them. No fence tells when they have heard what they wait for.
+void flush_other_jobs();
 
 }  // namespace tessera::mpi

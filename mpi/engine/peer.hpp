@@ -101,6 +101,9 @@ class Peer {
   int readable_offers = 0;  // ours, that it has not answered
   int open_offers = 0;      // those of them that we have not promised to wait for
   int ties = 0;             // for a process of another job, the communicators that hold it
+  int releases_due = 0;     // these three: see parting.hpp
+  bool has_said_goodbye = false;
+  bool was_told_goodbye = false;
 
  private:
   void connect();

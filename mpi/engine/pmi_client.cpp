@@ -2,20 +2,19 @@
 
 #include "core/wait_report.hpp"
 #include "mpi/engine/error.hpp"
-#include "mpi/engine/progress.hpp"
 
 namespace tessera::mpi {
 namespace {
-
-constexpr const char* kEndOfFence = "barrier_out";
 
 bool is_success(const pmi::Message& answer) { return answer.number("rc").value_or(0) == 0; }
 
 }  // namespace
 
-PmiClient::PmiClient(std::unique_ptr<ManagerChannel> channel) : channel_(std::move(channel)) {
-  if (!is_success(
-          ask(pmi::Message("init").add("pmi_version", 1).add("pmi_subversion", 1).line(), "response_to_init"))) {
+void PmiClient::init(bool needs_all_ranks) {
+  pmi::Message greeting("init");
+  greeting.add("pmi_version", 1).add("pmi_subversion", 1);
+  if (!needs_all_ranks) greeting.add(pmi::kSessionKey, 1);
+  if (!is_success(ask(greeting.line(), "response_to_init"))) {
     fail(ErrorClass::other,
          "the launcher does not speak version 1 of PMI.\n  Start the program with Tessera's mpiexec.");
   }
@@ -33,16 +32,37 @@ std::optional<std::string> PmiClient::get(std::string_view key) {
   return std::string(answer.text("value").value_or(""));
 }
 
-void PmiClient::fence() { ask_patiently(pmi::Message("barrier_in").line(), kEndOfFence); }
+void PmiClient::enter_fence() {
+  tell(pmi::Message("barrier_in").line());
+  is_in_fence_ = true;
+}
+
+void PmiClient::fence() {
+  enter_fence();
+  await(Condition([this] { return !is_in_fence_; }));
+}
+
+void PmiClient::announce(std::string_view key, std::string_view value) {
+  tell(pmi::Message(pmi::kAnnounce).add("key", key).add("value", value).line());
+}
+
+void PmiClient::subscribe(const std::string& key) {
+  if (subscriptions_.try_emplace(key).second) tell(pmi::Message(pmi::kSubscribe).add("key", key).line());
+}
+
+std::optional<std::string> PmiClient::announced(const std::string& key) const {
+  const auto entry = subscriptions_.find(key);
+  return entry != subscriptions_.end() ? entry->second : std::nullopt;
+}
 
 pmi::Message PmiClient::ask(std::string_view lines, std::string_view answer) {
   channel_->write(lines);
-  std::optional<pmi::Message> reply;
-  while (!reply) reply = next_answer();
-  if (reply->command() != answer) {
-    fail(ErrorClass::other, "the process manager sent \"{}\" where \"{}\" was due", reply->command(), answer);
+  pmi::Message reply = read_line();
+  while (file_news(reply)) reply = read_line();
+  if (reply.command() != answer) {
+    fail(ErrorClass::other, R"(the process manager sent "{}" where "{}" was due)", reply.command(), answer);
   }
-  return std::move(*reply);
+  return reply;
 }
 
 // An answer does not say which question it is to, so threads take turns with questions of one kind.
@@ -50,12 +70,7 @@ pmi::Message PmiClient::ask_patiently(std::string_view lines, const std::string&
   wait_until([&] { return !awaited_.contains(answer); });
   channel_->write(lines);
   const std::optional<pmi::Message>& reply = awaited_[answer];
-  const std::intptr_t handle = channel_->wait_handle();
-  while (!reply) {
-    wait_until([&] { return reply || has_answer(); }, {.is_silent = handle == -1, .handle = handle},
-               {.is_fence = answer == kEndOfFence});
-    if (!reply) next_answer();
-  }
+  await(Condition([&] { return reply.has_value(); }), {});
   return std::move(*awaited_.extract(answer).mapped());
 }
 
@@ -65,39 +80,55 @@ void PmiClient::abort(const pmi::Message& command) {
   }
 }
 
-bool PmiClient::has_answer() {
-  for (;;) {
-    if (unread_.find('\n') != std::string::npos) {
-      if (!unread_.starts_with(fmt::format("cmd={} ", waits::kConfirm))) return true;
-      next_answer();
-    } else if (!channel_->is_readable()) {
-      return false;
-    } else if (const std::string more = channel_->read(); more.empty()) {
-      return true;
-    } else {
-      unread_ += more;
-    }
+void PmiClient::await(Condition condition, const Subject& subject) {
+  const std::intptr_t handle = channel_->wait_handle();
+  wait_until([&] { return !read_news() || condition.holds(); }, {.is_silent = handle == -1, .handle = handle}, subject);
+  if (!condition.holds()) throw Error(ErrorClass::other, trouble_);
+}
+
+void PmiClient::await_without_polling(Condition condition) {
+  while (!condition.holds()) {
+    const pmi::Message line = read_line();
+    if (!file_news(line)) fail(ErrorClass::other, "the process manager sent \"{}\" out of turn", line.command());
   }
 }
 
-std::optional<pmi::Message> PmiClient::next_answer() {
+bool PmiClient::read_news() {
+  try {
+    const auto is_drained = [this] { return unread_.empty() && !channel_->is_readable(); };
+    if (trouble_.empty()) await_without_polling(Condition(is_drained));
+  } catch (const Error& error) {
+    trouble_ = error.what();
+  }
+  return trouble_.empty();
+}
+
+pmi::Message PmiClient::read_line() {
   while (unread_.find('\n') == std::string::npos && unread_.size() <= pmi::kMaxLine) {
     const std::string more = channel_->read();
     if (more.empty()) fail(ErrorClass::other, "the process manager has gone away");
     unread_ += more;
   }
   const std::size_t length = unread_.find('\n') + 1;
-  std::optional<pmi::Message> answer = pmi::Message::parse(std::string_view(unread_).substr(0, length));
-  if (!answer) fail(ErrorClass::other, "the process manager sent something that is not PMI-1");
+  std::optional<pmi::Message> line = pmi::Message::parse(std::string_view(unread_).substr(0, length));
+  if (!line) fail(ErrorClass::other, "the process manager sent something that is not PMI-1");
   unread_.erase(0, length);
-  if (answer->command() == waits::kConfirm) {
-    notice_ = std::move(answer);
-    return std::nullopt;
+  return std::move(*line);
+}
+
+bool PmiClient::file_news(const pmi::Message& line) {
+  if (line.command() == "barrier_out") {
+    is_in_fence_ = false;
+  } else if (line.command() == pmi::kAnnounce) {
+    subscriptions_[std::string(line.text("key").value_or(""))] = line.text("value").value_or("");
+  } else if (line.command() == waits::kConfirm) {
+    notice_ = line;
+  } else if (const auto waiter = awaited_.find(line.command()); waiter != awaited_.end()) {
+    waiter->second = line;
+  } else {
+    return false;
   }
-  const auto waiter = awaited_.find(answer->command());
-  if (waiter == awaited_.end()) return answer;
-  waiter->second = std::move(answer);
-  return std::nullopt;
+  return true;
 }
 
 }  // namespace tessera::mpi

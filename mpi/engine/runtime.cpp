@@ -1,6 +1,7 @@
 #include "mpi/engine/runtime.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -9,6 +10,7 @@
 #include "core/log.hpp"
 #include "core/plugin_host.hpp"
 #include "core/plugins.hpp"
+#include "mpi/engine/address_exchange.hpp"
 #include "mpi/engine/error.hpp"
 #include "mpi/engine/huge_pages.hpp"
 #include "mpi/engine/job_facts.hpp"
@@ -16,8 +18,10 @@
 #include "mpi/engine/observer.hpp"
 #include "mpi/engine/other_jobs.hpp"
 #include "mpi/engine/overrides.hpp"
+#include "mpi/engine/parting.hpp"
 #include "mpi/engine/peer_directory.hpp"
 #include "mpi/engine/pmi_client.hpp"
+#include "mpi/engine/process_calls.hpp"
 #include "mpi/engine/request.hpp"
 #include "mpi/engine/transports.hpp"
 
@@ -28,31 +32,41 @@ constexpr std::chrono::seconds kTimeToBeEnded{1};
 // Slurm drops whatever output it has not yet forwarded when it hears of an abort.
 constexpr std::chrono::milliseconds kTimeToForwardOutput{300};
 
-enum class Phase { unstarted, running, stopped };
+constexpr const char* kOpenSessionKey = "session-is-open";
 
 struct Runtime {
   Job job;
   std::unique_ptr<PmiClient> manager;
+  bool has_joined = false;  // as the manager sees it
+  bool is_running = false;
+  int runs = 0;
+  std::atomic<std::int64_t> process_id = 0;
   std::optional<Settings> settings;
   std::optional<PluginHost> host;
 };
 
-Phase phase = Phase::unstarted;
 // Never destroyed, for a program may call MPI from its own exit handlers.
 Runtime& runtime = *new Runtime;
 
-void join_job() {
-  if (auto channel = ManagerChannel::take()) runtime.manager = std::make_unique<PmiClient>(std::move(channel));
-  runtime.job = runtime.manager ? managed_job(*runtime.manager) : lone_job();
-  // What a rank prints must show at once, and must survive its being ended. Our mpiexec puts lines together again.
-  if (runtime.manager && is_managed_by_tessera()) std::setvbuf(stdout, nullptr, _IONBF, 0);
+void join_job(Model model) {
+  if (auto channel = ManagerChannel::take()) {
+    runtime.manager = std::make_unique<PmiClient>(std::move(channel));
+    // What a rank prints must show at once, and must survive its being ended. Our mpiexec puts lines together again.
+    if (is_managed_by_tessera()) std::setvbuf(stdout, nullptr, _IONBF, 0);
+  }
+  if (runtime.manager && !runtime.has_joined) {
+    runtime.manager->init(model == Model::world || !is_managed_by_tessera());
+    runtime.has_joined = true;
+  }
+  runtime.job = runtime.manager ? managed_job(*runtime.manager, runtime.runs) : lone_job();
+  runtime.process_id = own_process_id();
   log::set_name(fmt::format("rank {}", job().rank));
 }
 
 void apply_settings() {
   runtime.settings.emplace(Settings::load(program_overrides()));
   // Without credit no send is buffered, so a program that relies on that is seen to be stuck.
-  set_credit_per_peer(is_checked ? 0 : settings().number("eager.budget") / job().size);
+  reset_peers(is_checked ? 0 : settings().number("eager.budget") / job().size);
   wants_huge_pages = settings().number("huge_pages") != 0;
   apply_wait_settings(settings());
 }
@@ -65,11 +79,51 @@ void open_transports() {
   if (auto addresses = environment_variable("MPI_NODE_ADDRESSES"); addresses || !spans_nodes) {
     host.set_fact(TESSERA_FACT_NODE_ADDRESSES, addresses.value_or(""));
   }
+  if (const auto launcher = runtime.manager ? runtime.manager->process_id() : std::nullopt) {
+    host.set_fact(TESSERA_FACT_LAUNCHER_PROCESS, std::to_string(*launcher));
+  }
+  host.set_fact(TESSERA_FACT_JOB_SIZE, std::to_string(job().size));
   if (!job().node_name.empty()) host.set_fact(TESSERA_FACT_NODE_NAME, job().node_name);
 
   const tessera_transport_setup setup{sizeof setup, static_cast<tessera_process>(job().self()),
                                       static_cast<std::uint32_t>(local_ranks), job().is_crowded ? 1U : 0U};
   for (const tessera_plugin* plugin : chosen) transports.open(*plugin, host.table(), setup, spans_nodes);
+}
+
+void start_locally(Model model) {
+  try {
+    join_job(model);
+    if (runtime.manager && runtime.runs == 0) observer::start();
+    apply_settings();
+    open_transports();
+  } catch (const ConfigError& error) {
+    abort_job(ConfigError::kExitStatus, error.what());
+  }
+  runtime.is_running = true;
+  publish_contact_card(transports.card(), runtime.runs++ > 0);
+  if (model == Model::sessions) announce_contact_card();
+}
+
+void complete_own_traffic() {
+  wait_until([] { return !has_detached_work(); });
+  await_releases();
+  flush_other_jobs();
+}
+
+void leave_manager() {
+  if (std::exchange(runtime.has_joined, false)) runtime.manager->finalize();
+}
+
+// Nobody needs an answer from this rank any more. Other launchers hang up at `finalize`, and a session may yet be
+// opened, so they hear it only at the exit.
+void stop() {
+  while (transports.poll(Transports::Effort::thorough)) {
+  }
+  if (is_checked) observer::report_unreceived();
+  runtime.is_running = false;
+  transports.close();
+  if (runtime.manager && long_wait_observer != nullptr) long_wait_observer->engine_stops();
+  if (is_managed_by_tessera()) leave_manager();
 }
 
 }  // namespace
@@ -85,53 +139,56 @@ void apply_wait_settings(const Settings& chosen) {
                    .ranks_per_core = count_local_ranks(job()) / job().cores});
 }
 
-void start_engine() {
-  if (phase == Phase::running) return;
-  if (phase == Phase::stopped) fail(ErrorClass::other, "MPI cannot start again after MPI_Finalize");
-  try {
-    join_job();
-    if (runtime.manager) observer::start();
-    apply_settings();
-    open_transports();
-  } catch (const ConfigError& error) {
-    abort_job(ConfigError::kExitStatus, error.what());
-  }
-  phase = Phase::running;
-  publish_contact_card(transports.card());
-  if (runtime.manager) runtime.manager->fence();
+void start_engine(Model model) {
+  if (!runtime.is_running) start_locally(model);
+  if (model == Model::world) await_job();
 }
 
-// A rank that has passed the fence knows that nobody needs an answer from it any more.
-void stop_engine() {
-  if (phase != Phase::running) return;
-  wait_until([] { return !has_detached_work() && !has_frames_for_other_jobs(); });
-  if (runtime.manager) runtime.manager->fence();
-  while (transports.poll(Transports::Effort::thorough)) {
+// A rank that kept its engine could not reach one that had started another, so all keep theirs or none does.
+void finalize_engine(bool has_open_session) {
+  if (!has_open_session) complete_own_traffic();
+  bool is_kept = has_open_session;
+  if (runtime.manager) {
+    if (has_open_session) runtime.manager->put(kOpenSessionKey, "1");
+    runtime.manager->fence();
+    is_kept = runtime.manager->get(kOpenSessionKey).has_value();
   }
-  if (is_checked) observer::report_unreceived();
-  phase = Phase::stopped;
-  transports.close();
-  if (runtime.manager && long_wait_observer != nullptr) long_wait_observer->engine_stops();
-  if (runtime.manager) runtime.manager->ask(pmi::Message("finalize").line(), "finalize_ack");
-  runtime.manager = nullptr;
+  if (!is_kept) stop();
 }
 
-bool is_engine_running() { return phase == Phase::running; }
+void leave_job() {
+  if (runtime.is_running) {
+    complete_own_traffic();
+    if (!has_met_job()) {
+      part_from_peers();
+    } else if (runtime.manager) {
+      runtime.manager->fence();
+    }
+    stop();
+  }
+  if (!runtime.has_joined) return;
+  // Other launchers take it amiss if a rank is gone when its fence ends.
+  runtime.manager->await_without_polling(Condition([] { return !runtime.manager->is_in_fence(); }));
+  leave_manager();
+}
+
+bool is_engine_running() { return runtime.is_running; }
+bool is_forked_child() { return runtime.process_id != 0 && runtime.process_id != own_process_id(); }
 const Job& job() { return runtime.job; }
 const Settings& settings() { return *runtime.settings; }
-PmiClient* manager() { return runtime.manager.get(); }
+PmiClient* manager() { return runtime.has_joined ? runtime.manager.get() : nullptr; }
 
 void abort_job(int status, std::string_view message) {
   std::fflush(nullptr);
   pmi::Message command("abort");
   command.add("exitcode", status);
-  const bool manager_tells = runtime.manager && is_managed_by_tessera();
+  const bool manager_tells = manager() != nullptr && is_managed_by_tessera();
   if (manager_tells) command.add("message", pmi::percent_encode(message.substr(0, pmi::kMaxLine / 4)));
   const auto tell = [&] { std::fputs(fmt::format("{}\n", message).c_str(), stderr); };
   if (!manager_tells) tell();
-  if (!manager_tells && runtime.manager) std::this_thread::sleep_for(kTimeToForwardOutput);
+  if (!manager_tells && manager() != nullptr) std::this_thread::sleep_for(kTimeToForwardOutput);
   try {
-    if (runtime.manager) runtime.manager->abort(command);
+    if (manager() != nullptr) manager()->abort(command);
   } catch (const Error&) {
     if (manager_tells) tell();
   }
@@ -140,7 +197,7 @@ void abort_job(int status, std::string_view message) {
 
 void lose_peer(ProcessName name, std::string_view reason) {
   // If the peer has died, that is the failure to report, and the manager is about to end this rank over it.
-  if (runtime.manager) std::this_thread::sleep_for(kTimeToBeEnded);
+  if (manager() != nullptr) std::this_thread::sleep_for(kTimeToBeEnded);
   abort_job(1, fmt::format("rank {} cannot reach rank {}{}: {}", job().rank, rank_of(name),
                            job_id_of(name) == job().id ? "" : " of another job", reason));
 }

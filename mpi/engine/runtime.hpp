@@ -32,16 +32,23 @@ struct Job {
   ProcessName self() const { return name_of(rank); }
 };
 
-// Joins the job and opens the transports, unless that is done already. Collective over the job. Throws Error.
-void start_engine();
-// Completes all traffic and leaves the job. Collective over the job; the engine cannot start again.
-void stop_engine();
+// Joins the job and opens the transports, unless that is done already. Only the world model waits for the other ranks.
+// Throws Error.
+enum class Model { world, sessions };
+void start_engine(Model model);
+// For MPI_Finalize, and collective over the job. Unless some rank has a session open, it completes all traffic and
+// stops the engine, which may start again.
+void finalize_engine(bool has_open_session);
+// For the end of the process. It stops the engine, if that still runs, and leaves the manager.
+void leave_job();
 bool is_engine_running();
+// Such a process has a copy of the engine, but no part in the job.
+bool is_forked_child();
 
 // These need a started engine.
 const Job& job();
 const Settings& settings();
-PmiClient* manager();  // null in a process that no launcher started
+PmiClient* manager();  // null in a process that no launcher started, and once the engine has stopped
 
 // Ends the whole job with that exit status. Of all its ranks' messages, only the first is printed. At any time.
 [[noreturn]] void abort_job(int status, std::string_view message);

@@ -1,6 +1,7 @@
 tessera_mpi_layer(objects
   attributes.cpp
   communicator.cpp
+  connection.cpp
   datatype.cpp
   datatypes/constructors.cpp
   datatypes/external32.cpp

@@ -2,45 +2,50 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <unordered_map>
-#include <unordered_set>
+#include <utility>
 
 #include "core/settings.hpp"
 #include "mpi/engine/error.hpp"
-#include "mpi/engine/other_jobs.hpp"
 #include "mpi/engine/receive.hpp"
 #include "mpi/engine/runtime.hpp"
 
 namespace tessera::mpi {
 namespace {
 
+using Living = std::set<std::pair<ContextId, Communicator*>>;
+
 // Never destroyed, since a program may call MPI from its exit handlers.
-std::unordered_set<Communicator*>& living() {
-  static auto* const all = new std::unordered_set<Communicator*>;
+Living& living() {
+  static auto* const all = new Living;
   return *all;
+}
+
+bool is_in_use(ContextId block) {
+  const auto next = living().lower_bound({block, nullptr});
+  return next != living().end() && next->first == block;
 }
 
 ContextId upper_half(ContextId block) { return ContextId{static_cast<std::uint32_t>(block) + kContextsPerBlock / 2}; }
 
-void for_members_of_other_jobs(const Group& group, void (*action)(ProcessName)) {
-  if (group.is_within_own_job()) return;
-  for (const ProcessName member : group.members()) {
-    if (job_id_of(member) != job().id) action(member);
-  }
-}
-
 }  // namespace
 
 ContextId take_context_block() {
-  static auto last = static_cast<std::uint32_t>(kBootstrapContext);
+  static constinit ContextBlocks blocks;
   static const std::int64_t most_alive = settings().number("communicators.limit");
-  if (std::ssize(living()) >= most_alive || last + kContextsPerBlock == static_cast<std::uint32_t>(kNoContext))
-    return kNoContext;
-  last += kContextsPerBlock;
-  return ContextId{last};
+  if (std::ssize(living()) >= most_alive) return kNoContext;
+  const ContextId block = blocks.take(is_in_use);
+  if (blocks.is_reusing()) discard_messages(context_for(block, Traffic::point_to_point));
+  return block;
 }
 
-std::vector<Communicator*> living_communicators() { return {living().begin(), living().end()}; }
+std::vector<Communicator*> living_communicators() {
+  std::vector<Communicator*> all;
+  all.reserve(living().size());
+  for (const auto& entry : living()) all.push_back(entry.second);
+  return all;
+}
 
 void check_context(ContextId block) {
   if (block != kNoContext) return;
@@ -58,23 +63,23 @@ Communicator::Communicator(Ref<Group> group, Ref<Group> remote, ContextId own)
       remote_size_(remote ? remote->size() : size_),
       routes_(static_cast<std::size_t>(remote_size_), Route{nullptr, own}),
       group_(std::move(group)),
-      remote_group_(remote ? remote : group_) {
+      remote_group_(remote ? remote : group_),
+      connection_(*group_, *remote_group_) {
   if (remote) local_ = make_ref<Communicator>(group_, nullptr, upper_half(own));
-  for_members_of_other_jobs(*remote_group_, tie_to);
-  living().insert(this);
+  living().emplace(own, this);
 }
 
 Communicator::~Communicator() {
   collective_state = nullptr;
   send_buffer = nullptr;
   if (is_engine_running()) discard_messages(context_for(context_, Traffic::point_to_point));
-  for_members_of_other_jobs(*remote_group_, untie_from);
-  living().erase(this);
+  living().erase({context_, this});
 }
 
 void Communicator::connect(std::span<const ContextId> local, std::span<const ContextId> remote) {
   std::ranges::for_each(local, check_context);
   std::ranges::for_each(remote, check_context);
+  connection_.establish();
   for (int rank = 0; rank < remote_size_; ++rank) routes_[rank].context = remote[rank];
   if (!is_inter()) return;
   for (int rank = 0; rank < size_; ++rank) local_->routes_[rank].context = upper_half(local[rank]);

@@ -6,18 +6,14 @@
 
 #include "mpi/engine/envelope.hpp"
 #include "mpi/objects/attributes.hpp"
+#include "mpi/objects/connection.hpp"
+#include "mpi/objects/context_blocks.hpp"
 #include "mpi/objects/group.hpp"
 #include "mpi/objects/info.hpp"
 #include "mpi/objects/topology.hpp"
 
 namespace tessera::mpi {
 
-// The first blocks are the same in every process, so they need no agreement.
-inline constexpr ContextId kWorldContext{0};
-inline constexpr ContextId kBootstrapContext{kContextsPerBlock};
-inline constexpr ContextId kNoContext{~(kContextsPerBlock - 1)};
-
-// No block is given twice, so a message that outlives its communicator does no harm.
 // A process that can have no more communicators gets kNoContext. It tells the others that as it would a context, and
 // so connect() fails in all of them.
 ContextId take_context_block();
@@ -64,6 +60,8 @@ class Communicator final : public ErrorScope {
   // knows only its own job's layout, so in a group of several jobs every process counts as a node.
   std::vector<int> nodes() const;
 
+  Connection& connection() { return connection_; }
+
   Attributes attributes{*this, ObjectKind::communicator};
   Ref<const Topology> topology;
   Ref<Info> hints;  // null while there are none
@@ -88,6 +86,7 @@ class Communicator final : public ErrorScope {
   Ref<Group> group_;
   Ref<Group> remote_group_;
   Ref<Communicator> local_;
+  Connection connection_;
 };
 
 std::vector<Communicator*> living_communicators();

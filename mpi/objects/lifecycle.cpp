@@ -4,8 +4,10 @@
 #include <thread>
 #include <vector>
 
+#include "core/log.hpp"
 #include "mpi/engine/error.hpp"
 #include "mpi/engine/lock.hpp"
+#include "mpi/engine/other_jobs.hpp"
 #include "mpi/engine/request.hpp"
 #include "mpi/engine/runtime.hpp"
 #include "mpi/objects/communicator.hpp"
@@ -16,8 +18,7 @@ namespace tessera::mpi {
 namespace {
 
 std::thread::id main_thread;
-bool is_exiting = false;
-bool has_engine_stopped = false;
+std::atomic<bool> is_exiting = false;
 
 // Never destroyed, since a program may call MPI_Finalize from an exit handler.
 std::vector<std::function<void()>>& hooks() {
@@ -25,16 +26,29 @@ std::vector<std::function<void()>>& hooks() {
   return *list;
 }
 
-void stop_for_good() {
-  has_engine_stopped = true;
-  stop_engine();
+// The world model's is the null session. With none open, the program can use no communicator any more.
+void release_connections(const Session* closed) {
+  for (Communicator* comm : living_communicators()) {
+    if (open_sessions == 0 || comm->group().session() == closed) comm->connection().release();
+  }
+  flush_other_jobs();
 }
 
-// The engine cannot start twice, so it outlives the last session: another may yet be opened.
-void stop_at_exit() {
+// The engine outlives the last session, for the other ranks may go on to open another with this one.
+void leave_job_if_done() {
+  if (!is_exiting || open_sessions > 0) return;
   const EngineLock lock;
+  leave_job();
+}
+
+void at_exit() {
+  if (is_forked_child()) return;
   is_exiting = true;
-  if (open_sessions == 0 && is_engine_running()) stop_for_good();
+  try {
+    leave_job_if_done();
+  } catch (const Error& error) {
+    log::warning("{}", error.what());
+  }
 }
 
 void set_common_attribute(PredefinedKey key, int value) {
@@ -49,13 +63,11 @@ void set_common_attributes() {
   set_common_attribute(PredefinedKey::appnum, job().section);
 }
 
-void enter(ThreadLevel level) {
-  if (has_engine_stopped) {
-    fail(ErrorClass::other, "MPI_Finalize has ended this process's part in the job, since no session was open");
-  }
-  if (level == ThreadLevel::multiple && !EngineLock::is_on()) EngineLock::switch_on();
+void enter(Model model, ThreadLevel level) {
+  if (level == ThreadLevel::multiple) EngineLock::switch_on();
   report_long_waits(level == ThreadLevel::multiple);
-  start_engine();
+  start_engine(model);
+  [[maybe_unused]] static const int registered = std::atexit(at_exit);
   set_common_attributes();
   ++open_sessions;
 }
@@ -90,7 +102,7 @@ void retire_predefined(Communicator& comm) {
 
 void initialize_world(ThreadLevel level) {
   if (world_model.was_initialized) fail(ErrorClass::other, "MPI can be initialized only once");
-  enter(level);
+  enter(Model::world, level);
   main_thread = std::this_thread::get_id();
   world_model.thread_level = level;
   world_model.world = make_predefined("MPI_COMM_WORLD", job().name_of(0), job().size, kWorldContext);
@@ -98,31 +110,36 @@ void initialize_world(ThreadLevel level) {
   world_model.was_initialized = true;
 }
 
+// A forked child may come here through the program's exit handlers.
 void finalize_world() {
   require_world_model();
+  if (is_forked_child()) return;
   world_model.self->attributes.clear();
   world_model.world->attributes.clear();
   leave();
   if (world_model.parent != nullptr) retire_predefined(*std::exchange(world_model.parent, nullptr));
   retire_predefined(*std::exchange(world_model.self, nullptr));
   retire_predefined(*std::exchange(world_model.world, nullptr));
-  if (open_sessions == 0) stop_for_good();
+  release_connections(nullptr);
+  finalize_engine(open_sessions > 0);
   world_model.was_finalized = true;
+  leave_job_if_done();
 }
 
 bool is_main_thread() { return std::this_thread::get_id() == main_thread; }
 
 Ref<Session> open_session(ErrorHandler& handler, ThreadLevel level) {
   auto session = make_ref<Session>(handler, level);
-  enter(level);
-  [[maybe_unused]] static const int registered = std::atexit(stop_at_exit);
+  enter(Model::sessions, level);
   return session;
 }
 
 void close_session(Session& session) {
+  if (is_forked_child()) return;
   session.send_buffer = nullptr;
   leave();
-  if (is_exiting && open_sessions == 0) stop_for_good();
+  release_connections(&session);
+  leave_job_if_done();
 }
 
 void require_world_model() {

@@ -60,7 +60,7 @@ class Reporter final : public LongWaitObserver {
       if (present_state() != reported_) report();
     }
     alarm.shorten(kTimeBetweenLooks.count());
-    if (manager()->has_answer()) return;
+    if (!manager()->read_news()) return;
     const std::intptr_t handle = manager()->wait_handle();
     if (std::ranges::count(alarm.handles, handle) == 0) alarm.handles.push_back(handle);
     if (auto notice = manager()->take_notice()) question_ = std::move(notice);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "mpi/engine/address_exchange.hpp"
 #include "mpi/engine/error.hpp"
 #include "mpi/engine/other_jobs.hpp"
 #include "mpi/engine/runtime.hpp"
@@ -88,6 +89,7 @@ Ref<Communicator> bridge_groups(Group& local, int leader, const Group* remote, i
   const Ref<Communicator> ours = create_from_group(local, tag, nullptr, handler);
   Ref<Communicator> inter = bridge(*ours, leader, [&] {
     check_leader("remote_leader", remote_leader, *remote);
+    await_process(remote->member(remote_leader));
     return Line::bootstrap(remote->member(remote_leader), tag);
   });
   adopt_hints(*inter, hints);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "mpi/engine/address_exchange.hpp"
 #include "mpi/engine/error.hpp"
+#include "mpi/engine/runtime.hpp"
 #include "mpi/services/communicators/circle.hpp"
 #include "mpi/services/communicators/properties.hpp"
 
@@ -55,6 +57,12 @@ void check_subgroup(const Communicator& comm, const Group& group) {
       fail(ErrorClass::group, "rank {} of the group is not in the communicator", rank);
     }
   }
+}
+
+// Opening a session is local, so they may not have started MPI yet.
+void await_members(const Group& group) {
+  if (group.size() == job().size && group.is_within_own_job()) return await_job();
+  std::ranges::for_each(group.members(), await_process);
 }
 
 }  // namespace
@@ -127,6 +135,7 @@ Ref<Communicator> create_among(Communicator& comm, Group& group, int tag) {
 
 Ref<Communicator> create_from_group(Group& group, std::string_view tag, const Info* hints, ErrorHandler& handler) {
   if (group.rank() == kUndefined) return nullptr;
+  await_members(group);
   auto made = make_ref<Communicator>(group, nullptr, take_context_block());
   made->set_error_handler(handler);
   adopt_hints(*made, hints);

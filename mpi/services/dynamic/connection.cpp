@@ -33,6 +33,7 @@ void disconnect(Communicator& comm) {
   give_up(comm);
   std::vector<char> arrivals;
   Circle(comm).share(char{}, arrivals).wait();
+  comm.connection().dissolve();
 }
 
 }  // namespace tessera::mpi

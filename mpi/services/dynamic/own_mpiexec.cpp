@@ -7,6 +7,7 @@
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "mpi/engine/error.hpp"
+#include "mpi/engine/runtime.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/dynamic/child_process.hpp"
 
@@ -93,6 +94,7 @@ void OwnMpiexec::note_end(int status, std::string what) {
 }
 
 void OwnMpiexec::wait_for_all() {
+  if (is_forked_child()) return;
   for (OwnMpiexec& mpiexec : all()) {
     if (open_sessions == 0 && mpiexec.waiter_.joinable()) mpiexec.waiter_.join();
   }
