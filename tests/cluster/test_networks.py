@@ -102,3 +102,9 @@ def test_collectives_are_right_over_several_nodes(trio, hosts, chosen):
     result = trio[0].run("mpiexec", "-hosts", hosts, "-n", 6, program, f"--gtest_filter={chosen}")
     assert result.returncode == 0, result.stdout + result.stderr
     assert "PASSED" in result.stdout
+
+
+def test_windows_are_right_over_several_nodes(pair):
+    result = pair[0].run("mpiexec", "-n", 4, f"{PREFIX}/tests/mpi-one-sided-test", "--gtest_filter=*Lock*")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "LockOrder" in result.stdout

@@ -46,5 +46,7 @@ class TestHost {
 const tessera_plugin& load_plugin(const std::string& path);
 // Whether a descriptor becomes readable, or a Windows event signalled, within that time.
 bool becomes_ready(std::intptr_t handle, std::chrono::milliseconds time);
+// A container's filter may forbid the system calls.
+bool may_copy_between_processes();
 
 }  // namespace tessera::conformance

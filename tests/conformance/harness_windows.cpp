@@ -18,4 +18,6 @@ bool becomes_ready(std::intptr_t handle, std::chrono::milliseconds time) {
   return WaitForSingleObject(reinterpret_cast<HANDLE>(handle), static_cast<DWORD>(time.count())) == WAIT_OBJECT_0;
 }
 
+bool may_copy_between_processes() { return true; }
+
 }  // namespace tessera::conformance

@@ -6,6 +6,13 @@ add_executable(e2e-observed observed.c)
 target_link_libraries(e2e-observed PRIVATE mpi)
 set_target_properties(e2e-observed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(e2e-lifecycle lifecycle_posix.c)
+add_executable(e2e-sharer sharer.c)
+foreach(program e2e-lifecycle e2e-sharer)
+  target_link_libraries(${program} PRIVATE mpi)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()
+
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 foreach(file IN LISTS files)
   string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name ${file})

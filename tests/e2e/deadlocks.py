@@ -47,7 +47,10 @@ DEADLOCKS = {
         "rank 0 of spawned job 1: MPI_Recv *, receiving from rank 0 with tag 0 on MPI_COMM_PARENT",
         "Cycle*: rank 0 -> rank 0 of spawned job 1 -> rank 0.",
     ],
-    "child_has_ended": ["rank 0 of spawned job 1: ended", "Near miss: rank 0 holds * with tag 1, * for tag 2."],
+    "child_has_ended": [
+        "rank 0 of spawned job 1: MPI_Finalize *",
+        "Near miss: rank 0 holds * with tag 1, * for tag 2.",
+    ],
 }
 
 LIVE = [

@@ -48,11 +48,14 @@ def test_job_ends_when_a_connected_one_is_killed(env):
         assert_fails(server.finish(), "cannot reach rank 0 of another job")
 
 
-def test_job_outlives_a_connected_one_that_finalizes(env):
+def test_job_that_finalizes_waits_for_a_connected_one_until_that_dies(env):
     with Running(PEER, "serve", 1, env=env) as server:
-        assert lines(run(PEER, "call-and-leave", server.read_until("\n"), env=env)) == []
-        with pytest.raises(subprocess.TimeoutExpired):
-            server.process.wait(timeout=3)
+        with Running(PEER, "call-and-leave", server.read_until("\n"), env=env) as client:
+            with pytest.raises(subprocess.TimeoutExpired):
+                client.process.wait(timeout=2)
+            assert server.process.poll() is None
+            server.process.kill()
+            assert lines(client.finish()) == []
 
 
 def test_two_processes_join_over_a_socket(env):

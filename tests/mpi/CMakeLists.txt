@@ -28,11 +28,12 @@ function(tessera_mpi_test name)
   endforeach()
 endfunction()
 
-add_executable(mpi-engine-test engine/engine_test.cpp)
+add_executable(mpi-engine-test engine/engine_test.cpp objects/context_blocks_test.cpp)
 target_link_libraries(mpi-engine-test PRIVATE mpi-engine GTest::gtest_main)
 add_test(NAME mpi.engine COMMAND mpi-engine-test)
 
 tessera_mpi_test(point-to-point SOURCES point_to_point_test.cpp RANKS 1 2 5)
+tessera_mpi_test(progress SOURCES progress_test.cpp RANKS 2)
 tessera_mpi_test(repeated-messages SOURCES repeated_messages_test.cpp RANKS)
 tessera_mpi_test(threads SOURCES threads_test.cpp RANKS 2 3 THREADS)
 
@@ -40,6 +41,17 @@ tessera_mpi_test(threads SOURCES threads_test.cpp RANKS 2 3 THREADS)
 function(tessera_mpi_job name program filter)
   add_test(NAME mpi.${name} COMMAND mpiexec ${ARGN} $<TARGET_FILE:mpi-${program}-test> --gtest_filter=${filter})
   set_tests_properties(mpi.${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# tessera_hydra_job(NAME PROGRAM FILTER FLAG...) does the same under Hydra, which takes each loopback address for a node.
+function(tessera_hydra_job name program filter)
+  if(WIN32)
+    return()
+  endif()
+  set(script [[command -v mpiexec.mpich || (echo "Hydra is not installed" && false) || exit 77 && exec "$@"]])
+  add_test(NAME mpi.${name} COMMAND sh -c ${script} sh mpiexec.mpich -launcher fork ${ARGN}
+                                    $<TARGET_FILE:mpi-${program}-test> --gtest_filter=${filter})
+  set_tests_properties(mpi.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
 
 tessera_mpi_job(point-to-point.no-direct-copy point-to-point * -n 2 --mca shm.direct_copy false)

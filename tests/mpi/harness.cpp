@@ -48,6 +48,27 @@ void ReturnErrors::set_handlers(MPI_Errhandler handler) {
   MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
 }
 
+Counter::Counter(const char* name) {
+  int number = 0;
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &number);
+  int index = 0;
+  EXPECT_EQ(MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index), MPI_SUCCESS) << name;
+  MPI_T_pvar_session_create(&session_);
+  MPI_T_pvar_handle_alloc(session_, index, nullptr, &handle_, &number);
+  MPI_T_pvar_start(session_, handle_);
+}
+
+Counter::~Counter() {
+  MPI_T_pvar_session_free(&session_);
+  MPI_T_finalize();
+}
+
+unsigned long long Counter::read() const {
+  unsigned long long count = 0;
+  MPI_T_pvar_read(session_, handle_, &count);
+  return count;
+}
+
 }  // namespace tessera::testing
 
 int main(int argc, char** argv) {

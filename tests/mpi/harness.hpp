@@ -25,4 +25,19 @@ class ReturnErrors {
   static void set_handlers(MPI_Errhandler handler);
 };
 
+// One of the library's performance variables, counted from now on. It shows that a test has got where it meant to.
+class Counter {
+ public:
+  explicit Counter(const char* name);
+  ~Counter();
+  Counter(const Counter&) = delete;
+  Counter& operator=(const Counter&) = delete;
+
+  unsigned long long read() const;
+
+ private:
+  MPI_T_pvar_session session_ = MPI_T_PVAR_SESSION_NULL;
+  MPI_T_pvar_handle handle_ = MPI_T_PVAR_HANDLE_NULL;
+};
+
 }  // namespace tessera::testing

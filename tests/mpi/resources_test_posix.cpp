@@ -41,19 +41,23 @@ TEST(FewRanks, WaitingTakesUnderATwentiethOfACore) {
   EXPECT_LT(std::clock() - before, 2 * CLOCKS_PER_SEC / 20);
 }
 
-// The receiver takes in what comes, but receives nothing until all senders are stuck or have sent 600 MB.
+// The receiver takes in what comes, but receives nothing until the senders have started sends of 600 MB.
 TEST(FewRanks, FloodedReceiverStaysUnder128MiB) {
   if (kIsSanitized) GTEST_SKIP() << "the sanitizer's own memory would count";
   constexpr int kBytes = 8000;
   const int messages = 75'000 / (world_size() - 1);
   std::vector<char> data(kBytes);
   if (world_rank() != 0) {
-    for (int i = 0; i < messages; ++i) MPI_Send(data.data(), kBytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    const Counter held_back("rendezvous_sends");
+    std::vector<MPI_Request> requests(messages);
+    for (MPI_Request& request : requests) MPI_Isend(data.data(), kBytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
+    MPI_Waitall(messages, requests.data(), MPI_STATUSES_IGNORE);
+    EXPECT_GT(held_back.read(), 0U);
     return;
   }
-  int found = 0;
-  for (const double end = MPI_Wtime() + 1; MPI_Wtime() < end;) {
-    MPI_Iprobe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  for (int sender = 1; sender < world_size(); ++sender) {
+    MPI_Recv(nullptr, 0, MPI_BYTE, sender, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
   for (int i = 0; i < messages * (world_size() - 1); ++i) {
     MPI_Recv(data.data(), kBytes, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -46,13 +46,29 @@ TEST(Threads, OneThatWaitsIsFreedByAnotherOfItsProcess) {
   });
 }
 
-// The receives come late, so the credit runs out while another thread sleeps on the transports.
+// It waits in a receive from its own rank, and has gone to sleep on the transports when the constructor returns.
+class SleepingThread {
+ public:
+  SleepingThread() {
+    while (sleeps_.read() == 0) std::this_thread::yield();
+  }
+  ~SleepingThread() { MPI_Send(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF); }
+  SleepingThread(const SleepingThread&) = delete;
+  SleepingThread& operator=(const SleepingThread&) = delete;
+
+ private:
+  Counter sleeps_{"sleeps"};
+  std::jthread thread_{[] { MPI_Recv(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE); }};
+};
+
+// The receives come late. Without credit, even a small message waits for its receive.
 TEST(Threads, OneRunsOutOfCreditWhileAnotherSleeps) {
   constexpr int kBytes = 8000;
   constexpr int kMessages = 10'000;
   std::vector<char> data(kBytes);
   if (world_rank() == 0) {
-    const std::jthread sleeper([] { MPI_Recv(nullptr, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); });
+    const SleepingThread sleeper;
+    const Counter without_credit("rendezvous_sends");
     std::vector<MPI_Request> requests(kMessages);
     for (int i = 0; i < kMessages; ++i) {
       if (i % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
@@ -60,11 +76,26 @@ TEST(Threads, OneRunsOutOfCreditWhileAnotherSleeps) {
     }
     MPI_Send(nullptr, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD);
     EXPECT_EQ(MPI_Waitall(kMessages, requests.data(), MPI_STATUSES_IGNORE), MPI_SUCCESS);
+    EXPECT_GT(without_credit.read(), 0U);
   } else if (world_rank() == 1) {
     MPI_Recv(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     for (int i = 0; i < kMessages; ++i)
       MPI_Recv(data.data(), kBytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Send(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+  }
+}
+
+TEST(Threads, OneSendsLargeMessagesToItsOwnRankWhileAnotherSleeps) {
+  constexpr int kBytes = 4 << 20;
+  std::vector<char> out(kBytes);
+  std::vector<char> in(kBytes);
+  for (char round = 0; round < 60; ++round) {
+    const SleepingThread sleeper;
+    out.back() = round;
+    std::array<MPI_Request, 2> requests{};
+    MPI_Irecv(in.data(), kBytes, MPI_BYTE, 0, 1, MPI_COMM_SELF, requests.data());
+    MPI_Isend(out.data(), kBytes, MPI_BYTE, 0, 1, MPI_COMM_SELF, &requests[1]);
+    for (int is_done = 0; is_done == 0;) MPI_Testall(2, requests.data(), &is_done, MPI_STATUSES_IGNORE);
+    ASSERT_EQ(in.back(), round);
   }
 }
 

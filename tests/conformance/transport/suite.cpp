@@ -293,13 +293,13 @@ TEST_F(Transport, LentBodiesKeepTheirPlacesBetweenFrames) {
 
 TEST_F(Transport, ReadsAndWritesThePeersMemory) {
   if (a.calls.read == nullptr) GTEST_SKIP() << "the plugin has no read and write";
+  if (!may_copy_between_processes()) GTEST_SKIP() << "this system forbids copies between processes";
   establish();
   for (const std::size_t size : {1U, 4097U, 3'000'000U, 3'000'001U}) {
     std::string remote = pattern(size, 1);
     std::string local(size, '\0');
     const auto address = reinterpret_cast<std::uintptr_t>(remote.data());
-    if (a.calls.read(a.peer(b).link, local.data(), address, size, static_cast<int>(size % 2)) == 0)
-      GTEST_SKIP() << "this system forbids it";
+    ASSERT_NE(a.calls.read(a.peer(b).link, local.data(), address, size, static_cast<int>(size % 2)), 0);
     EXPECT_TRUE(local == pattern(size, 1));
     b.settle();
     local = pattern(size, 2);

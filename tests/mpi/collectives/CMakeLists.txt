@@ -5,11 +5,6 @@ target_link_libraries(collective-algorithms-test PRIVATE mpi-engine mpi-objects 
 set_target_properties(collective-algorithms-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME mpi.collective-algorithms COMMAND collective-algorithms-test)
 
-# Hydra takes each loopback address for a node. The tests that are left out expect the order of a single node.
-find_program(HYDRA mpiexec.mpich)
-if(HYDRA AND NOT WIN32)
-  add_test(NAME mpi.collectives.three-nodes
-    COMMAND ${HYDRA} -launcher fork -hosts 127.0.0.1:2,127.0.0.2:3,127.0.0.3:1 -n 6
-            $<TARGET_FILE:mpi-collectives-test> --gtest_filter=-*BetweenGroups*:*SameBits*)
-  set_tests_properties(mpi.collectives.three-nodes PROPERTIES TIMEOUT 300)
-endif()
+# The tests that are left out expect the order of a single node.
+tessera_hydra_job(collectives.three-nodes collectives -*BetweenGroups*:*SameBits*
+                  -hosts 127.0.0.1:2,127.0.0.2:3,127.0.0.3:1 -n 6)
