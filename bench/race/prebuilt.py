@@ -59,14 +59,20 @@ def with_our_problem(line: str) -> str:
     return line
 
 
+def checked_megaflops(driver: str, output: str) -> list[float]:
+    """The speed of each problem. A problem that the driver gave up on has no row, and shows only in its summary."""
+    megaflops = re.findall(r"^WALL .* (\S+) PASSED", output, re.MULTILINE)
+    planned = re.search(r"^Finished +(\d+) tests", output, re.MULTILINE)
+    if not planned or not megaflops or len(megaflops) != int(planned[1]) or "FAILED" in output:
+        sys.exit(f"bench: {driver} passed {len(megaflops)} of {planned[1] if planned else 'its'} problems:\n{output}")
+    return [float(figure) for figure in megaflops]
+
+
 def scalapack(launch: Launch, folder: Path) -> Iterator[Times]:
     """The time for a million floating-point operations."""
     drivers = next(Path("/usr/lib").glob("*/scalapack/mpich-tests"))
     for driver, data in SCALAPACK_DRIVERS.items():
         lines = (drivers / data).read_text(encoding="utf-8").splitlines()
         (folder / data).write_text("".join(f"{with_our_problem(line)}\n" for line in lines), encoding="utf-8")
-        output = launch(drivers / driver, [])
-        megaflops = re.findall(r"^WALL .* (\S+) PASSED", output, re.MULTILINE)
-        if not megaflops or len(megaflops) != output.count("\nWALL "):
-            sys.exit(f"bench: {driver} did not pass its own checks:\n{output}")
-        yield {driver: 1e6 / geometric_mean(map(float, megaflops))}
+        megaflops = checked_megaflops(driver, launch(drivers / driver, []))
+        yield {driver: 1e6 / geometric_mean(megaflops)}
