@@ -1,6 +1,7 @@
 #include "mpi/objects/info.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.hpp"
 #include "mpi/engine/error.hpp"
@@ -9,6 +10,9 @@ namespace tessera::mpi {
 namespace {
 
 constexpr std::size_t kLongestKey = 255;
+// The standard's words, and those of Open MPI and ROMIO.
+constexpr std::array kTrueWords{"true", "yes", "on", "enable", "enabled"};
+constexpr std::array kFalseWords{"false", "no", "off", "disable", "disabled"};
 
 template <class Entries>
 auto locate(Entries& entries, std::string_view key) {
@@ -72,12 +76,15 @@ std::optional<std::string> text_hint(const Info* info, std::string_view key) {
 
 std::optional<bool> boolean_hint(const Info* info, std::string_view key) {
   const std::string word = lower_case(text_hint(info, key).value_or(""));
-  if (word != "true" && word != "false") return std::nullopt;
-  return word == "true";
+  if (std::ranges::count(kTrueWords, word) > 0) return true;
+  if (std::ranges::count(kFalseWords, word) > 0) return false;
+  const std::optional<std::int64_t> number = integer_hint(info, key);
+  return number ? std::optional(*number != 0) : std::nullopt;
 }
 
 std::optional<std::int64_t> integer_hint(const Info* info, std::string_view key) {
-  return parse_integer(text_hint(info, key).value_or(""));
+  const std::string text = text_hint(info, key).value_or("");
+  return parse_integer(text.starts_with('+') ? text.substr(1) : text);
 }
 
 }  // namespace tessera::mpi

@@ -39,8 +39,8 @@ class Info final : public Object {
 // Adds the key that tells which kinds of memory the library can work with.
 void add_memory_kinds(Info& info);
 
-// These read an info that may be MPI_INFO_NULL. Spaces around a value, and the case of "true" and "false", do not
-// matter. A value of the wrong form counts as absent, as befits a hint.
+// These read an info that may be MPI_INFO_NULL. Spaces around a value do not matter. A boolean may be in any case, and
+// "yes", "enable", a number or the like. A value of the wrong form counts as absent, as befits a hint.
 std::optional<std::string> text_hint(const Info* info, std::string_view key);
 std::optional<bool> boolean_hint(const Info* info, std::string_view key);
 std::optional<std::int64_t> integer_hint(const Info* info, std::string_view key);

@@ -1,5 +1,7 @@
 #include "mpi/services/environment/hardware.hpp"
 
+#include <utility>
+
 #include "core/text.hpp"
 
 namespace tessera::mpi {
@@ -8,6 +10,21 @@ namespace {
 constexpr std::string_view kScheme = "hwloc://";
 constexpr std::array<std::string_view, kResources.size()> kTypes{"Machine", "Package", "NUMANode", "L3Cache",
                                                                  "L2Cache", "L1Cache", "Core",     "PU"};
+
+// MPICH's and Open MPI's names for the same.
+constexpr std::pair<std::string_view, Resource> kSynonyms[] = {
+    {"node", Resource::machine},
+    {"host", Resource::machine},
+    {"socket", Resource::package},
+    {"numa", Resource::numa_node},
+    {"l3dcache", Resource::l3_cache},
+    {"l3ucache", Resource::l3_cache},
+    {"l2dcache", Resource::l2_cache},
+    {"l2ucache", Resource::l2_cache},
+    {"l1dcache", Resource::l1_cache},
+    {"l1ucache", Resource::l1_cache},
+    {"hwthread", Resource::hardware_thread},
+};
 
 std::string_view type_of(Resource resource) { return kTypes.at(static_cast<std::size_t>(resource)); }
 
@@ -20,6 +37,9 @@ std::optional<Resource> resource_named(std::string_view name) {
   if (type.starts_with(kScheme)) type.erase(0, kScheme.size());
   for (const Resource resource : kResources) {
     if (type == lower_case(type_of(resource))) return resource;
+  }
+  for (const auto& [synonym, resource] : kSynonyms) {
+    if (type == synonym) return resource;
   }
   return std::nullopt;
 }

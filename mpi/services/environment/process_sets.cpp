@@ -8,6 +8,8 @@ namespace tessera::mpi {
 namespace {
 
 constexpr const char* kThreadLevelKey = "thread_level";
+// The key that Open MPI reads, and that many programs set.
+constexpr const char* kEarlierThreadLevelKey = "mpi_thread_support_level";
 
 ProcessSet existing_set(std::string_view name) {
   const std::optional<ProcessSet> set = find_process_set(name);
@@ -48,7 +50,8 @@ Ref<Group> process_set_group(Session& session, std::string_view name) {
 }
 
 ThreadLevel requested_thread_level(const Info* info) {
-  const std::optional<std::string> name = text_hint(info, kThreadLevelKey);
+  std::optional<std::string> name = text_hint(info, kThreadLevelKey);
+  if (!name) name = text_hint(info, kEarlierThreadLevelKey);
   if (!name) return ThreadLevel::multiple;
   for (const ThreadLevel level :
        {ThreadLevel::single, ThreadLevel::funneled, ThreadLevel::serialized, ThreadLevel::multiple}) {
@@ -60,6 +63,7 @@ ThreadLevel requested_thread_level(const Info* info) {
 Ref<Info> session_info(const Session& session) {
   auto info = make_ref<Info>();
   info->set(kThreadLevelKey, thread_level_name(session.thread_level));
+  info->set(kEarlierThreadLevelKey, thread_level_name(session.thread_level));
   add_memory_kinds(*info);
   return info;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "core/text.hpp"
 #include "mpi/engine/error.hpp"
 #include "mpi/objects/datatypes/external32.hpp"
 #include "mpi/objects/datatypes/recipe_shape.hpp"
@@ -18,15 +19,21 @@ constexpr std::size_t kLongestName = 127;
 }  // namespace
 
 struct Representation::Registry {
+  static constexpr int kPredefined = 3;
+
   static std::list<Representation>& all() {
     static auto& known = *new std::list{Representation("native"), Representation("internal"),
                                         Representation(kExternal32, external32::size_of)};
     return known;
   }
 
+  // The predefined names may be in any case, since ROMIO and Open MPI take capitals.
   static const Representation* find(std::string_view name) {
-    const auto found = std::ranges::find(all(), name, &Representation::name);
-    return found != all().end() ? &*found : nullptr;
+    auto found = std::ranges::find(all(), name, &Representation::name);
+    if (found != all().end()) return &*found;
+    const auto registered = std::next(all().begin(), kPredefined);
+    found = std::ranges::find(all().begin(), registered, lower_case(trim(name)), &Representation::name);
+    return found != registered ? &*found : nullptr;
   }
 };
 
@@ -40,7 +47,7 @@ void Representation::define(std::string_view name, Conversion on_read, Conversio
   if (name.empty() || name.size() > kLongestName) {
     fail(ErrorClass::arg, "argument datarep has {} characters, but must have 1 to {}", name.size(), kLongestName);
   }
-  if (Registry::find(name) != nullptr) {
+  if (std::ranges::count(Registry::all(), name, &Representation::name) > 0) {
     fail(ErrorClass::dup_datarep, R"(there is a data representation "{}" already)", name);
   }
   Representation& added = Registry::all().emplace_back(Representation(name, std::move(extent)));
