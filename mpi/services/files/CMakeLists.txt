@@ -1,8 +1,10 @@
 tessera_sources(mpi-services
   access.cpp
   agreement.cpp
+  consistency.cpp
   file.cpp
   gathered_window.cpp
+  lock_folder.cpp
   representation.cpp
   shared_pointer.cpp
   system_file_posix.cpp
@@ -11,3 +13,6 @@ tessera_sources(mpi-services
   transfer_together.cpp
   view.cpp
 )
+if(WIN32)
+  target_link_libraries(mpi-services PUBLIC ntdll)
+endif()

@@ -34,10 +34,20 @@ Task share_failure(Turn turn, std::exception_ptr failure) {
   fail(static_cast<ErrorClass>(text.front()), "{} (in rank {} of the file's group)", text.substr(1), first);
 }
 
-void require_same(const Communicator& comm, std::int64_t value, const char* what) {
+bool holds_everywhere(const Communicator& comm, bool condition) {
+  std::int64_t lowest = condition ? 1 : 0;
+  allreduce(comm, lowest, PredefinedOperation::min).wait();
+  return lowest == 1;
+}
+
+bool is_same_everywhere(const Communicator& comm, std::int64_t value) {
   std::array<std::int64_t, 2> highest{value, ~value};
   allreduce(comm, highest, PredefinedOperation::max).wait();
-  if (highest[0] != ~highest[1]) fail(ErrorClass::not_same, "{} is not the same in all ranks", what);
+  return highest[0] == ~highest[1];
+}
+
+void require_same(const Communicator& comm, std::int64_t value, const char* what) {
+  if (!is_same_everywhere(comm, value)) fail(ErrorClass::not_same, "{} is not the same in all ranks", what);
 }
 
 }  // namespace tessera::mpi::files

@@ -28,6 +28,10 @@ void do_together(const Communicator& comm, const Step& step) {
   share_failure(comm, failure_of(step)).wait();
 }
 
+// Both are also barriers.
+bool holds_everywhere(const Communicator& comm, bool condition);
+bool is_same_everywhere(const Communicator& comm, std::int64_t value);
+
 // Throws ErrorClass::not_same in all ranks unless they give the same value. It is also a barrier.
 void require_same(const Communicator& comm, std::int64_t value, const char* what);
 

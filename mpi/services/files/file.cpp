@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <random>
 
 #include "core/paths.hpp"
 #include "mpi/engine/error.hpp"
@@ -62,6 +63,17 @@ std::optional<int> permissions_in(const Info* hints) {
   return bits;
 }
 
+// Collective. It lies beside the file, and starts the names of what this open of it may have to make there.
+std::string choose_hidden_path(const Communicator& comm, const std::string& path) {
+  std::uint64_t number = 0;
+  if (comm.rank() == 0) {
+    std::random_device random;
+    number = std::uniform_int_distribution<std::uint64_t>()(random);
+  }
+  bcast(comm, bytes_of(number), 0).wait();
+  return to_utf8(to_path(path).replace_filename(fmt::format(".mpi-{:016x}", number)));
+}
+
 }  // namespace
 
 void files::remove(std::string_view name) { SystemFile::remove(without_driver(name)); }
@@ -73,28 +85,32 @@ File::File(Communicator& comm, std::string_view filename, Mode mode, const Info*
   comm_ = private_duplicate(comm);
   require_same(*comm_, fingerprint(mode), "argument amode");
   check_mode(mode);
-  open_everywhere(hints);
-
   const int nodes = std::ranges::max(comm.nodes()) + 1;
-  is_one_node_ = nodes == 1;
-  gathering_.aggregators = is_one_node_ ? std::min({comm.size(), job().cores, kMostAggregatorsOnOneNode}) : nodes;
-  gathering_.window_bytes = system_->has_cheap_locks() ? kLocalWindow : kRemoteWindow;
+  const bool is_one_node = nodes == 1;
+  open_everywhere(hints, is_one_node);
+  const std::string hidden_path = choose_hidden_path(*comm_, absolute_path_);
+  consistency_.emplace(*comm_, *system_, Consistency::Use{!mode.read_only, mode.unique_open, is_one_node},
+                       hidden_path + ".lock");
+  // None writes until all have seen where the file ends.
+  if (mode.append) do_together(*comm_, [&] { pointer = system_->size(); });
+
+  gathering_.aggregators = is_one_node ? std::min({comm.size(), job().cores, kMostAggregatorsOnOneNode}) : nodes;
+  gathering_.window_bytes = system_->file_system() == FileSystem::local ? kLocalWindow : kRemoteWindow;
   set_hints(hints);
 
   const Datatype& byte = Datatype::predefined(PredefinedType::byte);
   view_ = make_ref<View>(0, byte, byte, Representation::named("native"), !mode.read_only);
-  shared_pointer.open(*comm_, is_one_node_, absolute_path_);
+  shared_pointer.open(*comm_, is_one_node, hidden_path + ".pointer");
   shared_pointer.move_to(pointer);
 }
 
-// One rank makes the file before the others look for it. None writes until all have seen where it ends.
-void File::open_everywhere(const Info* hints) {
+// One rank makes the file before the others look for it.
+void File::open_everywhere(const Info* hints, bool is_one_node) {
   const auto open = [&](bool is_first) {
     if (is_first != (comm_->rank() == 0)) return;
     system_.emplace(name, SystemFile::Options{!mode_.write_only, !mode_.read_only, mode_.create,
-                                              is_first && mode_.exclusive, permissions_in(hints)});
+                                              is_first && mode_.exclusive, permissions_in(hints), !is_one_node});
     absolute_path_ = absolute_path(name);
-    if (mode_.append) pointer = system_->size();
   };
   do_together(*comm_, [&] { open(true); });
   do_together(*comm_, [&] { open(false); });
@@ -104,6 +120,8 @@ void File::close() {
   require_no_split_call();
   do_together(*comm_, [&] {
     shared_pointer.close(*comm_);
+    // The standard has closing synchronise first, which is of no use to a file that is about to go.
+    if (system_->has_unflushed_changes() && !mode_.delete_on_close) system_->flush();
     system_->close();
   });
   if (!mode_.delete_on_close) return;
@@ -122,9 +140,7 @@ void File::change_size(std::int64_t size, void (SystemFile::*change)(std::int64_
   require_random_access();
   require_same(*comm_, size, "argument size");
   if (size < 0) fail(ErrorClass::arg, "argument size is {}, which is negative", size);
-  do_together(*comm_, [&] {
-    if (comm_->rank() == 0) (system().*change)(size);
-  });
+  consistency_->change_size([&] { (system().*change)(size); });
 }
 
 void File::set_view(std::optional<std::int64_t> displacement, const Datatype& etype, const Datatype& filetype,
@@ -153,12 +169,20 @@ void File::set_hints(const Info* hints) {
   take("cb_nodes", gathering_.aggregators, 1, comm_->size());
   take("cb_buffer_size", gathering_.window_bytes, kSmallestWindow, kLargestWindow);
   gathering_.is_on = boolean_hint(hints, "collective_buffering").value_or(gathering_.is_on != 0) ? 1 : 0;
+  // ROMIO's third value, "automatic", is what "enable" means here.
+  const auto take_switch = [&](const char* key, std::int64_t& value) {
+    if (text_hint(hints, key)) value = boolean_hint(hints, key).value_or(true) ? 1 : 0;
+  };
+  take_switch("romio_cb_read", gathering_.includes_reads);
+  take_switch("romio_cb_write", gathering_.includes_writes);
   bcast(*comm_, bytes_of(gathering_), 0).wait();
 }
 
 Ref<Info> File::hints() const {
   Ref<Info> used = make_ref<Info>();
   used->set("collective_buffering", gathering_.is_on != 0 ? "true" : "false");
+  used->set("romio_cb_read", gathering_.includes_reads != 0 ? "automatic" : "disable");
+  used->set("romio_cb_write", gathering_.includes_writes != 0 ? "automatic" : "disable");
   used->set("cb_nodes", std::to_string(gathering_.aggregators));
   used->set("cb_buffer_size", std::to_string(gathering_.window_bytes));
   if (name.size() < Info::kLongestValue) used->set("filename", name);
@@ -168,14 +192,16 @@ Ref<Info> File::hints() const {
 
 void File::set_atomic(bool is_atomic) {
   require_same(*comm_, is_atomic ? 1 : 0, "argument flag");
+  if (is_atomic) consistency_->choose_locks();
   is_atomic_ = is_atomic;
 }
 
 void File::sync() const {
   do_together(*comm_, [&] {
     require_no_split_call();
-    system_->sync();
+    system_->flush();
   });
+  consistency_->refresh();
 }
 
 void File::seek(std::int64_t offset, Whence whence) {

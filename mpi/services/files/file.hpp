@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "mpi/objects/communicator.hpp"
+#include "mpi/services/files/consistency.hpp"
 #include "mpi/services/files/shared_pointer.hpp"
 #include "mpi/services/files/system_file.hpp"
 #include "mpi/services/files/view.hpp"
@@ -31,6 +32,8 @@ enum class Whence { start, current, end };
 // How collective calls gather data.
 struct Gathering {
   std::int64_t is_on = 1;
+  std::int64_t includes_reads = 1;
+  std::int64_t includes_writes = 1;
   std::int64_t aggregators = 1;
   std::int64_t window_bytes = 0;
 };
@@ -61,12 +64,13 @@ class File final : public ErrorScope {
   Communicator& comm() const { return *comm_; }
   const files::Mode& mode() const { return mode_; }
   const files::SystemFile& system() const { return *system_; }
+  const files::Consistency& consistency() const { return *consistency_; }
   const files::View& view() const { return *view_; }
   const files::Gathering& gathering() const { return gathering_; }
   bool is_atomic() const { return is_atomic_; }
   // Whether a write may cover holes with what it has just read from them. That is safe only because on a local disk
   // every write takes a lock.
-  bool may_rewrite_holes() const { return is_one_node_ && system_->has_cheap_locks() && system_->is_readable(); }
+  bool may_rewrite_holes() const { return consistency_->is_local() && system_->is_readable(); }
 
   void require_readable() const;
   void require_writable() const;
@@ -80,7 +84,7 @@ class File final : public ErrorScope {
   Ref<Request> split_call;  // begun and not yet ended
 
  private:
-  void open_everywhere(const Info* hints);
+  void open_everywhere(const Info* hints, bool is_one_node);
   void change_size(std::int64_t size, void (files::SystemFile::*change)(std::int64_t) const);
   std::int64_t sought(std::int64_t offset, files::Whence whence, std::int64_t current) const;
 
@@ -88,9 +92,9 @@ class File final : public ErrorScope {
   files::Mode mode_;
   std::string absolute_path_;
   std::optional<files::SystemFile> system_;
+  std::optional<files::Consistency> consistency_;
   Ref<const files::View> view_;
   files::Gathering gathering_;
-  bool is_one_node_ = true;
   bool is_atomic_ = false;
 };
 

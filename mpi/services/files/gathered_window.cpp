@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <optional>
 
 namespace tessera::mpi::files {
 namespace {
@@ -27,7 +26,10 @@ Buffer GatheredWindow::buffer_for(Run bounds, std::int64_t bytes, const TypeLayo
   return {displace(data_.data(), base - range_.displacement), static_cast<std::size_t>(bytes), layout};
 }
 
-void GatheredWindow::read(const File& file) { read_or_zero(file.system(), range_.displacement, data_); }
+void GatheredWindow::read(const File& file) {
+  file.consistency().access(range_, Direction::read, false,
+                            [&] { read_or_zero(file.system(), range_.displacement, data_); });
+}
 
 void GatheredWindow::clear_marks() {
   marks_ = marks_room_.take(range_.size);
@@ -47,9 +49,11 @@ void GatheredWindow::mark(const Buffer& filled) {
 }
 
 void GatheredWindow::write(const File& file) {
+  file.consistency().access(range_, Direction::write, false, [&] { write_marked(file); });
+}
+
+void GatheredWindow::write_marked(const File& file) {
   const SystemFile& system = file.system();
-  std::optional<RangeLock> lock;
-  if (system.has_cheap_locks()) lock.emplace(system, range_.displacement, range_.size, true);
   std::size_t end = find(kHole, 0);
   if (end < data_.size() && file.may_rewrite_holes() && has_dense_holes()) {
     fill_holes_from(system);

@@ -23,6 +23,7 @@ class GatheredWindow {
   void write(const File& file);
 
  private:
+  void write_marked(const File& file);
   // The first byte from `from` on that has this mark, or the end.
   std::size_t find(std::byte mark, std::size_t from) const;
   bool has_dense_holes() const;

@@ -1,37 +1,34 @@
 #include "mpi/services/files/shared_pointer.hpp"
 
 #include <atomic>
-#include <random>
 
-#include "core/paths.hpp"
-#include "mpi/engine/error.hpp"
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/files/agreement.hpp"
+#include "mpi/services/files/lock_folder.hpp"
+#include "mpi/services/files/system_file.hpp"
 
 namespace tessera::mpi::files {
 
-void SharedPointer::open(const Communicator& comm, bool is_one_node, const std::string& path) {
-  if (comm.size() == 1) return;
-  const bool uses_memory = is_one_node && SharedRegion::is_available();
+void SharedPointer::open(const Communicator& comm, bool is_one_node, const std::string& counter_path) {
+  if (comm.size() == 1 || (is_one_node && share_memory(comm))) return;
+  counter_path_ = counter_path;
+}
+
+// Ranks of one node may still be unable to, as when each is in a container.
+bool SharedPointer::share_memory(const Communicator& comm) {
   std::string name;
-  do_together(comm, [&] {
-    if (comm.rank() != 0) return;
-    std::random_device random;
-    name = uses_memory ? memory_.emplace(sizeof seen_).name()
-                       : fmt::format(".mpi-pointer-{:08x}{:08x}", random(), random());
-  });
+  if (comm.rank() == 0) failure_of([&] { name = memory_.emplace(sizeof seen_).name(); });
   bcast_text(comm, name, 0).wait();
-  do_together(comm, [&] {
-    if (!uses_memory) counter_path_ = to_utf8(to_path(path).replace_filename(name));
-    if (uses_memory && comm.rank() != 0) memory_.emplace(name, sizeof seen_);
-  });
+  if (name.empty()) return false;
+  if (comm.rank() != 0) failure_of([&] { memory_.emplace(name, sizeof seen_); });
+  if (!holds_everywhere(comm, memory_.has_value())) memory_.reset();
+  return memory_.has_value();
 }
 
 void SharedPointer::close(const Communicator& comm) {
   memory_.reset();
   if (counter_path_.empty()) return;
-  std::int64_t user = counter_file_ ? comm.rank() : comm.size();
-  counter_file_.reset();
+  std::int64_t user = has_used_file_ ? comm.rank() : comm.size();
   allreduce(comm, user, PredefinedOperation::min).wait();
   if (user == comm.rank()) SystemFile::remove(counter_path_);
 }
@@ -53,15 +50,18 @@ Task SharedPointer::settle(Turn turn) {
   seen_ = highest;
 }
 
+// Byte-range locks might hold on this client alone, and an independent call cannot find that out.
 std::int64_t SharedPointer::add_in_file(std::int64_t etypes) {
-  if (!counter_file_) {
-    counter_file_.emplace(counter_path_, SystemFile::Options{.reads = true, .writes = true, .creates = true});
-  }
-  const RangeLock lock(*counter_file_, 0, sizeof seen_, true);
+  const LockFolder lock(counter_path_ + ".lock");
+  SystemFile counter(counter_path_, {.reads = true, .writes = true, .creates = true, .spans_nodes = true});
+  has_used_file_ = true;
+  if (counter.has_client_caches()) counter.invalidate(0, 0);
   std::int64_t before = 0;
-  counter_file_->read(0, reinterpret_cast<std::byte*>(&before), sizeof before);
+  counter.read(0, reinterpret_cast<std::byte*>(&before), sizeof before);
   const std::int64_t after = before + etypes;
-  counter_file_->write(0, reinterpret_cast<const std::byte*>(&after), sizeof after);
+  counter.write(0, reinterpret_cast<const std::byte*>(&after), sizeof after);
+  if (counter.has_client_caches()) counter.flush();
+  counter.close();
   return before;
 }
 

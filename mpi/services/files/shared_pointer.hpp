@@ -2,8 +2,8 @@
 //
 // What they really share is a counter of all that the pointer has ever advanced by, which only grows. So the highest
 // value that any rank has seen is the present one, and collective calls can read and move the pointer without touching
-// the counter. On one node it is in shared memory. Across nodes it is in a hidden file beside the user's, which is made
-// only if an independent call needs it.
+// the counter. It is in shared memory if all ranks can attach that. Otherwise it is in a hidden file beside the user's,
+// which is made only if an independent call needs it.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,13 @@
 #include "mpi/engine/shared_region.hpp"
 #include "mpi/engine/task.hpp"
 #include "mpi/services/collectives/turn.hpp"
-#include "mpi/services/files/system_file.hpp"
 
 namespace tessera::mpi::files {
 
 class SharedPointer {
  public:
   // Collective. The path is absolute.
-  void open(const Communicator& comm, bool is_one_node, const std::string& path);
+  void open(const Communicator& comm, bool is_one_node, const std::string& counter_path);
   void close(const Communicator& comm);
 
   // Gives the value before.
@@ -32,13 +31,14 @@ class SharedPointer {
   void move_to(std::int64_t etypes) { origin_ = etypes - seen_; }
 
  private:
+  bool share_memory(const Communicator& comm);
   std::int64_t add_in_file(std::int64_t etypes);
 
   std::int64_t origin_ = 0;  // the pointer, less the counter
   std::int64_t seen_ = 0;
   std::optional<SharedRegion> memory_;
   std::string counter_path_;  // empty if the counter is not in a file
-  std::optional<SystemFile> counter_file_;
+  bool has_used_file_ = false;
 };
 
 }  // namespace tessera::mpi::files

@@ -11,8 +11,6 @@
 
 namespace tessera::mpi::files {
 
-enum class Direction { read, write };
-
 // Up to about this many bytes, copying them costs less than one more system call.
 inline constexpr std::int64_t kBytesWorthACall = 4096;
 

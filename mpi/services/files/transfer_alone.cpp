@@ -1,7 +1,6 @@
 // One rank's own reads and writes. Small pieces that lie close together are sieved: the whole stretch is read, and for
 // a write it is patched and written back.
 #include <algorithm>
-#include <optional>
 
 #include "mpi/services/files/transfer.hpp"
 
@@ -99,13 +98,10 @@ class LoneTransfer {
 
 std::int64_t transfer_alone(const File& file, const Transfer& transfer) {
   if (transfer.bytes() == 0) return 0;
-  const bool is_write = transfer.direction == Direction::write;
-  std::optional<RangeLock> lock;
-  if (file.is_atomic() || (is_write && file.system().has_cheap_locks())) {
-    const Run bounds = transfer.view->bounds(transfer.position, transfer.bytes());
-    lock.emplace(file.system(), bounds.displacement, bounds.size, is_write);
-  }
-  return LoneTransfer(file, transfer).run();
+  std::int64_t moved = 0;
+  file.consistency().access(transfer.view->bounds(transfer.position, transfer.bytes()), transfer.direction,
+                            file.is_atomic(), [&] { moved = LoneTransfer(file, transfer).run(); });
+  return moved;
 }
 
 }  // namespace tessera::mpi::files

@@ -57,12 +57,13 @@ struct Share {
 
 class Rounds {
  public:
-  Rounds(Turn turn, const File& file, const Transfer& transfer)
+  Rounds(Turn turn, const File& file, const Transfer& transfer, std::exception_ptr failure)
       : turn_(std::move(turn)),
         file_(file),
         gathering_(file.gathering()),
         transfer_(transfer),
         is_write_(transfer.direction == Direction::write),
+        failure_(std::move(failure)),
         offered_(static_cast<std::size_t>(file.comm().size())),
         asked_(offered_.size()),
         layouts_(offered_.size()) {}
@@ -81,6 +82,9 @@ class Rounds {
       offset = std::ranges::min(asked_, {}, &Share::next_offset).next_offset;
     }
     co_await share_failure(turn_, failure_);
+    if (is_write_ && file_.consistency().may_miss_growth()) {
+      co_await share_failure(turn_, failure_of([this] { show_own_end(); }));
+    }
   }
 
  private:
@@ -89,6 +93,14 @@ class Rounds {
   static Task finish(Requests& requests) {
     for (const Ref<Request>& request : requests) co_await *request;
     requests.clear();
+  }
+
+  // A client that has not noticed how far the aggregators wrote would cut this rank's reads short.
+  void show_own_end() const {
+    if (transfer_.bytes() == 0) return;
+    std::byte last{};
+    transfer_.data.pack(transfer_.data.bytes - 1, &last, 1);
+    file_.consistency().reach(transfer_.view->offset_of(transfer_.position + transfer_.bytes() - 1), last);
   }
 
   // Windows lie at multiples of their size, and so of the file system's blocks.
@@ -207,17 +219,22 @@ class Rounds {
 Task transfer_together(Turn turn, const File& file, Transfer transfer, std::int64_t& moved) {
   const Intent intent = intent_of(transfer);
   std::vector<Intent> intents(static_cast<std::size_t>(file.comm().size()));
-  const bool may_gather = file.gathering().is_on != 0 && !file.is_atomic();
+  const Gathering& gathering = file.gathering();
+  const bool is_read = transfer.direction == Direction::read;
+  const bool may_gather = gathering.is_on != 0 &&
+                          (is_read ? gathering.includes_reads : gathering.includes_writes) != 0 && !file.is_atomic();
   co_await allgather(turn, bytes_of(intent), blocks_of(intents));
   const std::int64_t offset = may_gather ? first_offset_to_gather(std::move(intents)) : kNowhere;
   if (offset == kNowhere) {
     co_await share_failure(turn, failure_of([&] { moved = transfer_alone(file, transfer); }));
     co_return;
   }
-  if (transfer.direction == Direction::read) {
-    transfer.data.bytes = transfer.view->bytes_before(file.system().size(), transfer.position, transfer.bytes());
-  }
-  Rounds rounds(turn, file, transfer);
+  const std::exception_ptr failure = failure_of([&] {
+    if (is_read) {
+      transfer.data.bytes = transfer.view->bytes_before(file.system().size(), transfer.position, transfer.bytes());
+    }
+  });
+  Rounds rounds(turn, file, transfer, failure);
   co_await rounds.run(offset);
   moved = transfer.bytes();
 }
