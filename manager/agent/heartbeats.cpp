@@ -10,7 +10,7 @@
 namespace tessera::manager {
 namespace {
 
-constexpr double kHeartbeatSeconds = 3;
+constexpr double kHeartbeatSeconds = 1;
 
 class HeartbeatRelay {
  public:

@@ -15,7 +15,8 @@
 namespace tessera::manager {
 namespace {
 
-constexpr std::int32_t kAgentsPatienceSeconds = 25;
+// After an outage of more than 13 s, TCP's next retransmission comes at about 26 s.
+constexpr std::int32_t kAgentsPatienceSeconds = 29;
 
 }  // namespace
 

@@ -36,7 +36,8 @@ class SshRoute final : public CommandRoute {
   std::vector<std::string> arguments(const std::string& host, bool may_ask) const override {
     std::string path;
     for (const char letter : agent_program()) path += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    std::vector<std::string> words{"-T", "-oConnectTimeout=10", "-oServerAliveInterval=5", "-oServerAliveCountMax=4"};
+    // As patient as the agent is for its heartbeats.
+    std::vector<std::string> words{"-T", "-oConnectTimeout=10", "-oServerAliveInterval=1", "-oServerAliveCountMax=28"};
     if (!may_ask) words.emplace_back("-oBatchMode=yes");
     words.insert(words.end(), {"--", host, fmt::format("exec '{}' {}", path, kAnnounceArgument)});
     return words;

@@ -87,7 +87,9 @@ def test_under_systemd_the_service_is_a_unit(alpha):
     assert "tessera" not in complaint(alpha.run("systemd-analyze", "verify", UNIT, user="root"), 0)
     lines(alpha.run("smpd", "-status"))
     # needrestart runs its settings as Perl, and matches each unit's name against these keys.
-    verdict = 'do $ARGV[0]; %r = %{$nrconf{override_rc}}; print $r{$_} for grep { "tessera-smpd.service" =~ $_ } keys %r'
+    verdict = (
+        'do $ARGV[0]; %r = %{$nrconf{override_rc}}; print $r{$_} for grep { "tessera-smpd.service" =~ $_ } keys %r'
+    )
     assert alpha.admin("perl", "-e", verdict, NEEDRESTART) == "0"
     alpha.admin("smpd", "-remove", env=env)
     assert not alpha.path(UNIT).exists() and not alpha.path(NEEDRESTART).exists()

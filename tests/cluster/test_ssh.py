@@ -80,7 +80,7 @@ def test_stopped_mpiexec_outlasts_the_agents_patience(head):
     job = head.start(*SSH, "-host", "beta", "sh", "-c", "echo up; cat; echo done")
     job.read_line()
     os.kill(job.pid, signal.SIGSTOP)
-    time.sleep(27)
+    time.sleep(31)
     os.kill(job.pid, signal.SIGCONT)
     job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
     assert lines(job.finish()) == ["done"]
@@ -164,6 +164,16 @@ def test_interrupted_staging_starts_no_rank(head, hosts, number):
 
 def test_file_that_cannot_be_staged_is_named(head):
     assert "cannot stage absent: No such file" in complaint(head.run(*SSH, "-stage-file", "absent", *MARK), 2)
+
+
+@pytest.mark.long
+def test_short_outage_ends_no_job(head, hosts):
+    job = head.start(*SSH, "-host", "beta", "sh", "-c", "echo up; cat; echo done")
+    job.read_line()
+    hosts["beta"].cut()
+    time.sleep(20)
+    hosts["beta"].reconnect()
+    assert lines(job.finish()) == ["done"]
 
 
 @pytest.mark.long
