@@ -26,7 +26,7 @@ foreach(file conffiles prerm)
 endforeach()
 
 install(FILES LICENSE DESTINATION share/doc/tessera)
-install(FILES README.md DESTINATION share/doc/tessera OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/tessera OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/tessera PATTERN man EXCLUDE)
 
 include(CPack)

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/text.hpp"
 #include "mpi/bindings/buffers.hpp"
 #include "mpi/bindings/strings.hpp"
 #include "mpi/objects/datatypes/external32.hpp"
@@ -148,7 +149,9 @@ std::int64_t unpack_external(const void* packed, std::int64_t size, std::int64_t
 
 std::string_view to_external32(const char* datarep, const char* name) {
   const std::string_view text = to_text(datarep, name);
-  if (text != "external32") fail(ErrorClass::arg, R"(argument {} is "{}", but must be "external32")", name, text);
+  if (lower_case(trim(text)) != "external32") {
+    fail(ErrorClass::arg, R"(argument {} is "{}", but must be "external32")", name, text);
+  }
   return text;
 }
 

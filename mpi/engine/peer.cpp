@@ -95,7 +95,9 @@ bool read_memory(Peer& peer, void* local, std::uint64_t remote, std::size_t byte
   const bool is_mutual = peer.readable_offers > 0;
   // A peer with nothing to read may do part of the copy.
   if (!is_mutual) count_pinning(local, bytes);
-  return route.calls->read(route.link, local, remote, bytes, is_mutual ? 1 : 0) != 0;
+  if (route.calls->read(route.link, local, remote, bytes, is_mutual ? 1 : 0) == 0) return false;
+  ++counters.single_copies;
+  return true;
 }
 
 bool write_memory(Peer& peer, const void* local, std::uint64_t remote, std::size_t bytes) {

@@ -62,6 +62,7 @@ struct Counters {
   std::uint64_t rendezvous_sends = 0;
   std::uint64_t bytes_sent = 0;
   std::uint64_t unexpected_messages = 0;
+  std::uint64_t single_copies = 0;
   std::uint64_t sleeps = 0;
 };
 inline constinit Counters counters;

@@ -140,6 +140,22 @@ TEST(RepeatedMessages, TruncationFillsTheBufferAndNoMore) {
   }
 }
 
+// The tests above rest on this. Where ranks outnumber cores the copy is always direct, and it may be forbidden.
+TEST(RepeatedMessagesOnANode, MeetBothWaysOfFetching) {
+  const Counter single_copies("single_copies");
+  Message message(kSizes.front());
+  for (int round = 0; round < kRounds; ++round) {
+    MPI_Request received = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 0) message.send();
+    MPI_Wait(&received, MPI_STATUS_IGNORE);
+  }
+  if (world_rank() == 0) return;
+  if (single_copies.read() == 0) GTEST_SKIP() << "this system forbids copies between processes";
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "this needs a core for each rank";
+  EXPECT_LT(single_copies.read(), static_cast<unsigned>(kRounds));
+}
+
 // In two rounds of three the sender waits at once, so that the receiver has reason to count on that.
 TEST(RepeatedMessagesOnANode, ArriveWhileTheirSenderComputes) {
   for (const int size : kSizes) {

@@ -20,6 +20,7 @@ constexpr PerformanceVariable kCounters[] = {
     {"bytes_sent", "The bytes of all those messages", true, &counters.bytes_sent},
     {"unexpected_messages", "Messages that arrived before their receive", false, &counters.unexpected_messages},
     {"sleeps", "Times that the rank gave up polling and slept", false, &counters.sleeps},
+    {"single_copies", "Messages and gets copied straight from another rank's memory", false, &counters.single_copies},
 };
 
 constexpr Event kEvents[] = {{"error", "An error is about to go to its handler. The one element is its class"}};
