@@ -74,7 +74,8 @@ std::vector<po::option> take_next_option(Words& words) {
   const std::size_t equals = word.find('=');
   words.front() = word.substr(0, equals);
   const std::string name = words.front().substr(dashes);
-  const Flag& flag = flag_named(name, word.substr(0, dashes));
+  const std::string lead = word.substr(0, dashes);
+  const Flag& flag = flag_named(name, lead);
   if (equals != std::string::npos) words.insert(words.begin() + 1, word.substr(equals + 1));
   const std::size_t values =
       flag.count_values != nullptr ? flag.count_values(std::span(words).subspan(1)) : split(flag.values, ' ').size();

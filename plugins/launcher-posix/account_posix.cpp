@@ -1,7 +1,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <linux/keyctl.h>
 #include <pwd.h>
 #include <security/pam_appl.h>
 #include <sys/fsuid.h>
@@ -22,6 +21,12 @@ namespace tessera::launcher_posix {
 namespace {
 
 constexpr const char* kPamService = "tessera";
+
+// From keyctl(2). The <linux/keyctl.h> of Linux 4.18 does not compile as C++.
+constexpr long kJoinSessionKeyring = 1;
+constexpr long kLinkKey = 8;
+constexpr long kSessionKeyring = -3;
+constexpr long kUserKeyring = -4;
 
 // Linking the library would make every mpiexec and every agent load it, and the libraries that it needs.
 void* pam_symbol(const char* name) {
@@ -58,7 +63,7 @@ bool can_read(uid_t user, gid_t group, const std::string& path) {
 // PAM's rules may replace the new one, but need not. Where keyrings are missing or forbidden, there is nothing to
 // share.
 void leave_services_keyring() {
-  if (::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr) < 0 && errno != ENOSYS && errno != EPERM) {
+  if (::syscall(SYS_keyctl, kJoinSessionKeyring, nullptr) < 0 && errno != ENOSYS && errno != EPERM) {
     throw std::system_error(errno, std::generic_category(), "cannot give it a keyring of its own");
   }
 }
@@ -199,7 +204,7 @@ bool Account::enter() const {
     return false;
   }
   // As in any login, the user's own keys are within the session's reach.
-  ::syscall(SYS_keyctl, KEYCTL_LINK, KEY_SPEC_USER_KEYRING, KEY_SPEC_SESSION_KEYRING);
+  ::syscall(SYS_keyctl, kLinkKey, kUserKeyring, kSessionKeyring);
   return ::chdir(home_.c_str()) == 0 || ::chdir("/") == 0;
 }
 
