@@ -1,4 +1,6 @@
 find_package(Threads REQUIRED)
+# Before glibc 2.34 even pthread_sigmask is in libpthread, and a plugin cannot count on its program for that.
+link_libraries(Threads::Threads)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(fmt REQUIRED)
 
@@ -25,6 +27,11 @@ endif()
 get_target_property(yaml_cpp_library yaml-cpp::yaml-cpp LOCATION)
 cmake_path(GET yaml_cpp_library PARENT_PATH yaml_cpp_folder)
 find_library(YAML_CPP_ARCHIVE libyaml-cpp.a PATHS ${yaml_cpp_folder} NO_DEFAULT_PATH)
+# A linker with a sysroot, such as conda's, does not follow the MPI library's RUNPATH to what that library needs.
+if(NOT YAML_CPP_ARCHIVE)
+  set(TESSERA_INDIRECT_LIBRARY_DIR ${yaml_cpp_folder})
+  add_link_options(LINKER:-rpath-link,${yaml_cpp_folder})
+endif()
 
 find_library(SODIUM_LIBRARY NAMES libsodium.a sodium NAMES_PER_DIR REQUIRED)
 find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
