@@ -3,6 +3,7 @@
 #include <tessera/transport.h>
 
 #include <algorithm>
+#include <chrono>
 #include <new>
 #include <optional>
 #include <unordered_map>
@@ -10,6 +11,7 @@
 
 #include "cells.hpp"
 #include "peer_memory.hpp"
+#include "queue.hpp"
 #include "ring.hpp"
 #include "shared_copy.hpp"
 #include "system.hpp"
@@ -18,11 +20,16 @@ namespace tessera::shm {
 
 class Link;
 
+using Clock = std::chrono::steady_clock;
+
 // What a rank's links have in common.
 struct Sender {
   // Another thread may be asleep, and must then come and arm anew.
   void wake_own_sleeper() const {
     if (is_armed) bell.ring(bell.number());
+  }
+  bool is_of_own_job(tessera_process name) const {
+    return name >> TESSERA_RANK_BITS == identity.name >> TESSERA_RANK_BITS;
   }
 
   Bell bell;
@@ -35,17 +42,23 @@ struct Sender {
   std::unordered_map<tessera_process, Link*> links;
   std::unordered_map<tessera_process, Cells> cells;
   std::vector<Link*> full_links;
+  std::vector<Link*> lessees;  // those with a ring that is not permanent
 };
 
-// Our ring in another process's memory.
+// Our way into another process's memory: its queue, or one of its rings.
+//
+// On a small node each rank has a ring for good. Otherwise a link leases one when it becomes busy, and gives it up when
+// it has been idle and another wants it. Both changes are told through the queue, which keeps the frames in order.
 class Link {
  public:
   Link(Sender& sender, const MemoryFile& file, tessera_process name);
+  ~Link();
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
 
-  tessera_process name() const { return inbox_.owner.name; }
-  bool has_peer_closed() const { return inbox_.is_closed.load() != 0; }
-  std::size_t largest_frame() const { return ring_.largest_record(); }
-  std::size_t eager_bytes() const { return std::min<std::size_t>(sender_.eager_bytes, inbox_.ring_bytes / 2); }
+  tessera_process name() const { return name_; }
+  std::size_t largest_frame() const { return largest_frame_; }
+  std::size_t eager_bytes() const { return eager_bytes_; }
 
   void* reserve(std::size_t size) {
     ticket_ = nullptr;
@@ -53,11 +66,11 @@ class Link {
     return line != nullptr ? line : reserve_any(size);
   }
 
-  // The peer was the last to read the ring.
+  // The peer was the last to read a ring or a slot.
   bool is_held_elsewhere() const { return ticket_ == nullptr; }
 
   tessera_send_result commit(std::size_t size) {
-    if (!Label::is_one_line(size)) return commit_long(size);
+    if (!Label::is_one_line(size) || !ring_.exists()) return commit_any(size);
     ring_.commit_line(RecordKind::frame, size);
     announce();
     return TESSERA_SENT;
@@ -68,17 +81,31 @@ class Link {
   bool favours_read(const void* data, std::size_t size, bool is_awaited);
   void expect_short_answer() { ring_.expect_short_record(); }
   // Does a share of the peer's read.
-  void help(SharedCopy& state, const CopyInvitation& copy) { write_share(state, copy, memory_); }
+  void help(SharedCopy& state, const CopyInvitation& copy);
 
   // For a link that is full.
-  bool has_room_again() { return ring_.has_room(wanted_size_); }
-  void ask_for_wake_up() { ring_.header().producer_awaits_room.store(1); }
+  bool has_room_again();
+  void ask_for_wake_up();
   void forget_fullness() { wanted_size_ = 0; }
 
+  // For a lessee, from time to time. Returns whether it has given its ring up.
+  bool review_lease();
+
+  bool has_peer_closed() const { return segment_.inbox().is_closed.load() != 0; }
+  // For a peer that has gone: lets go of its memory. Frames are dropped from now on.
+  void retire();
+
  private:
+  bool is_retired() const { return !mapping_; }
+
   void* reserve_any(std::size_t size);
   void* reserve_record(std::size_t size);
-  tessera_send_result commit_long(std::size_t size);
+  tessera_send_result commit_any(std::size_t size);
+  void commit_record(RecordKind kind, std::size_t size);
+  void push(QueueNode& node, RecordKind kind, std::size_t size);
+
+  void lease_ring_if_busy();
+  void join(std::uint32_t ring);
 
   // The record's store and the load of is_asleep must not swap, nor the sleeper's store and its look at the ring.
   // A fence here would stall each send until its cache line has come over, so the sleeper fences for both if it can.
@@ -86,30 +113,35 @@ class Link {
     if (needs_no_fence_) [[likely]] {
       std::atomic_signal_fence(std::memory_order_seq_cst);
     } else {
-      announce_with_fence();
+      std::atomic_thread_fence(std::memory_order_seq_cst);
     }
-    if (inbox_.is_asleep.load() != 0) [[unlikely]] {
+    if (segment_.inbox().is_asleep.load() != 0) [[unlikely]] {
       wake_peer();
     }
   }
-  void announce_with_fence();
   void wake_peer();
   void note_full(std::size_t size);
 
   Sender& sender_;
-  Mapping inbox_mapping_;
-  Inbox& inbox_;
-  std::uint32_t ring_index_;
-  Mapping ring_mapping_;
+  tessera_process name_;
+  std::optional<Mapping> mapping_;
+  Segment segment_;
+  std::uint32_t number_;  // among the peer's senders
   RingWriter ring_;
-  std::optional<Mapping> pool_mapping_;
   Cells& cells_;
   void* ticket_ = nullptr;
-  PeerMemory memory_;
-  bool needs_no_fence_ = false;
+  QueueNode* slot_ = nullptr;  // between a reserve and its commit
+  std::optional<PeerMemory> memory_;
+  bool needs_no_fence_;
   bool may_copy_;
   std::uint32_t copies_ = 0;
   std::size_t wanted_size_ = 0;
+  std::size_t largest_frame_ = Queue::kLargestRecord;
+  std::size_t eager_bytes_;
+
+  std::uint32_t queued_frames_ = 0;
+  Clock::time_point counting_since_ = Clock::now();
+  std::uint32_t lines_at_review_ = 0;
 };
 
 }  // namespace tessera::shm

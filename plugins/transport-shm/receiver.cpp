@@ -1,13 +1,13 @@
 #include "receiver.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <utility>
 
 namespace tessera::shm {
 namespace {
 
-constexpr std::size_t kMostWatchedRings = 16;
-constexpr std::uint32_t kRingsForOtherJobs = 256;
+// The rest are for other jobs.
+constexpr std::uint32_t kMostPermanentRings = 16;
 
 // Only the pages that get used take memory, but in time a busy ring uses all of its own.
 std::uint32_t ring_bytes_for(const tessera_transport_setup& setup) {
@@ -31,94 +31,107 @@ Receiver::Receiver(Sender& sender, const tessera_transport_setup& setup)
     : sender_(sender),
       events_(*setup.events),
       ring_bytes_(ring_bytes_for(setup)),
-      inlets_(std::min(setup.local_ranks + kRingsForOtherJobs, kMostRings)),
-      file_(ring_offset(ring_bytes_, inlets_.size())),
-      mapping_(file_, 0, ring_offset(ring_bytes_, inlets_.size())) {
+      file_(Segment::bytes_for(ring_bytes_)),
+      mapping_(file_, 0, Segment::bytes_for(ring_bytes_)),
+      segment_(mapping_.data()),
+      queue_(segment_) {
   inbox().owner = sender.identity;
   inbox().ring_bytes = ring_bytes_;
-  inbox().ring_capacity = static_cast<std::uint32_t>(inlets_.size());
+  inbox().permanent_rings = setup.local_ranks - 1 <= kMostPermanentRings ? setup.local_ranks - 1 : 0;
 }
 
-void Receiver::take_any(Inlet& inlet, const Label& record) {
-  RingHeader& header = inlet.ring.header();
-  if (inlet.way_back == nullptr) {
-    const auto link = sender_.links.find(header.producer.name);
-    if (link != sender_.links.end()) inlet.way_back = link->second;
+void Receiver::take_any(Source& source, const Label& record) {
+  deliver(source, record.kind(), record.contents(), record.size());
+  if (source.ring.consume(record)) offer_room(source);
+}
+
+void Receiver::take(QueueNode& node) {
+  Source& source = source_numbered(node.sender);
+  if (node.kind == RecordKind::join) return watch_ring(source, node.size);
+  if (node.kind == RecordKind::leave) return free_ring(source);
+  if (node.kind == RecordKind::close) return forget(source);
+  deliver(source, node.kind, Queue::contents_of(node), node.size);
+  queue_.free_slot(node);
+}
+
+void Receiver::deliver(Source& source, RecordKind kind, const void* contents, std::size_t size) {
+  if (source.way_back == nullptr) {
+    const auto link = sender_.links.find(source.record.identity.name);
+    if (link != sender_.links.end()) source.way_back = link->second;
   }
-  if (record.kind() == RecordKind::frame) [[likely]] {
-    fetch_early<read_line>(record.contents(), record.size());
-    events_.deliver(inlet.peer, record.contents(), record.size());
-  } else if (record.kind() == RecordKind::cell_ticket) {
-    const auto& ticket = *static_cast<const CellTicket*>(record.contents());
-    const std::byte* frame = inlet.cells.frame_in(ticket.cell);
+  if (kind == RecordKind::frame) [[likely]] {
+    fetch_early<read_line>(contents, size);
+    events_.deliver(source.peer, contents, size);
+  } else if (kind == RecordKind::cell_ticket) {
+    const auto& ticket = *static_cast<const CellTicket*>(contents);
+    const std::byte* frame = source.cells.frame_in(ticket.cell);
     // Our next frame goes into the same lines, and some processors would leave the sender a copy of those that we only
     // read.
     claim_line(frame);
     fetch_early<claim_line>(frame, ticket.size);
-    events_.deliver(inlet.peer, frame, ticket.size);
-    inlet.cells.keep(ticket.cell);
-  } else if (record.kind() == RecordKind::copy_invitation && inlet.way_back != nullptr) {
-    inlet.way_back->help(header.copy, *static_cast<const CopyInvitation*>(record.contents()));
+    events_.deliver(source.peer, frame, ticket.size);
+    source.cells.keep(ticket.cell);
+  } else if (kind == RecordKind::copy_invitation && source.way_back != nullptr) {
+    source.way_back->help(source.record.copy, *static_cast<const CopyInvitation*>(contents));
   }
-  if (inlet.ring.consume(record)) offer_room(inlet);
 }
 
-void Receiver::offer_room(Inlet& inlet) {
-  RingHeader& header = inlet.ring.header();
+void Receiver::offer_room(Source& source) {
+  RingHeader& header = source.ring.header();
   if (header.producer_awaits_room.load() == 0) return;
   header.producer_awaits_room.store(0);
-  sender_.bell.ring(header.producer.bell);
+  sender_.bell.ring(source.record.identity.bell);
 }
 
-// News is cleared before its ring is read, so whatever we then miss sets it again.
-bool Receiver::poll_unwatched() {
-  bool found = false;
-  for (std::size_t word = 0; word < news_words(); ++word) {
-    if (inbox().news[word].load(std::memory_order_relaxed) == 0) continue;
-    found = true;
-    for (std::uint64_t bits = inbox().news[word].exchange(0); bits != 0; bits &= bits - 1) {
-      hear_news_of(static_cast<std::uint32_t>(word * 64 + static_cast<std::size_t>(std::countr_zero(bits))));
-    }
-  }
-  std::size_t kept = 0;
-  for (Inlet* inlet : with_news_) {
-    const Label* record = inlet->ring.peek();
-    inlet->is_listed = record != nullptr;
-    if (record == nullptr) continue;
-    take(*inlet, *record);
-    with_news_[kept++] = inlet;
-  }
-  with_news_.resize(kept);
-  return found || kept > 0;
+void Receiver::drain_queue() {
+  queue_.drain([this](QueueNode& node) { take(node); });
+  queue_.wake_senders([this](std::uint32_t number) { sender_.bell.ring(segment_.sender(number).identity.bell); });
 }
 
-void Receiver::hear_news_of(std::uint32_t ring) {
-  std::unique_ptr<Inlet>& inlet = inlets_[ring];
-  if (!inlet) {
-    const RingReader reader(mapping_.data() + ring_offset(ring_bytes_, ring), ring_bytes_);
-    const tessera_process name = reader.header().producer.name;
-    inlet = std::make_unique<Inlet>(Inlet{reader, events_.identify(events_.context, name), sender_.cells[name]});
-    if (ring < kRingsWithPools) inlet->cells.find_peers_pool(mapping_.data() + pool_offset(ring_bytes_, ring));
-    if (watched_.size() < kMostWatchedRings) {
-      watched_.push_back(inlet.get());
-      inlet->is_listed = true;
-      reader.header().is_watched.store(1, std::memory_order_relaxed);
-    }
+Receiver::Source& Receiver::source_numbered(std::uint32_t number) {
+  if (number >= sources_.size()) sources_.resize(number + 1);
+  std::unique_ptr<Source>& source = sources_[number];
+  if (!source) {
+    SenderRecord& record = segment_.sender(number);
+    const tessera_process name = record.identity.name;
+    source =
+        std::make_unique<Source>(Source{number, record, events_.identify(events_.context, name), sender_.cells[name]});
   }
-  if (!std::exchange(inlet->is_listed, true)) with_news_.push_back(inlet.get());
+  return *source;
 }
 
-std::size_t Receiver::news_words() const {
-  return (std::min<std::size_t>(inbox().rings_taken.load(), inlets_.size()) + 63) / 64;
+void Receiver::watch_ring(Source& source, std::uint32_t ring) {
+  if (source.record.pool != 0) source.cells.find_peers_pool(segment_.pool(source.record.pool - 1));
+  source.ring = RingReader(segment_.ring(ring), ring_bytes_);
+  source.ring_number = ring;
+  with_rings_.push_back(&source);
+}
+
+// Its sender has written the last record.
+void Receiver::free_ring(Source& source) {
+  while (const Label* record = source.ring.peek()) take(source, *record);
+  std::exchange(source.ring, {}).wipe();
+  std::erase(with_rings_, &source);
+  inbox().is_ring_wanted.store(0, std::memory_order_relaxed);
+  inbox().rings.give_back(source.ring_number);
+}
+
+void Receiver::forget(Source& source) {
+  if (source.ring.exists()) free_ring(source);
+  const std::uint32_t number = source.number;
+  sources_[number] = nullptr;
+  inbox().senders.give_back(number);
+}
+
+void Receiver::dismiss(tessera_process name) {
+  drain_queue();
+  const auto is_it = [name](const auto& source) { return source && source->record.identity.name == name; };
+  if (const auto source = std::ranges::find_if(sources_, is_it); source != sources_.end()) forget(**source);
 }
 
 bool Receiver::has_work() const {
-  const auto has_record = [](const Inlet* inlet) { return inlet->ring.peek() != nullptr; };
-  if (std::any_of(watched_.begin(), watched_.end(), has_record) || !with_news_.empty()) return true;
-  // News of a watched ring is stale, and polls do not clear it while there is no other ring.
-  return inbox().rings_taken.load() > watched_.size() &&
-         std::any_of(inbox().news.begin(), inbox().news.begin() + static_cast<std::ptrdiff_t>(news_words()),
-                     [](const auto& word) { return word.load() != 0; });
+  return !queue_.is_empty() ||
+         std::ranges::any_of(with_rings_, [](const Source* source) { return source->ring.peek() != nullptr; });
 }
 
 }  // namespace tessera::shm

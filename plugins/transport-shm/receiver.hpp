@@ -6,64 +6,75 @@
 #include <vector>
 
 #include "link.hpp"
+#include "queue.hpp"
 #include "ring.hpp"
 #include "system.hpp"
 
 namespace tessera::shm {
 
-// This process's own shared memory, and the rings in it. The first few rings to be used are watched: every poll
-// looks at them. The others are looked at only while the inbox has news of them.
+// This process's own shared memory, and what comes in through its queue and its rings.
 class Receiver {
  public:
   Receiver(Sender& sender, const tessera_transport_setup& setup);
 
   std::string locator() const { return file_.locator(); }
-  Inbox& inbox() const { return *reinterpret_cast<Inbox*>(mapping_.data()); }
+  Inbox& inbox() const { return segment_.inbox(); }
 
-  // One record of each ring, so that the host sees at once when what it waits for has come.
+  // One record of each ring, so that the host sees at once when what it waits for has come; and all of the queue.
   bool poll() {
     bool found = false;
-    for (Inlet* inlet : watched_) {
-      if (const Label* record = inlet->ring.peek()) {
-        take(*inlet, *record);
+    for (Source* source : with_rings_) {
+      if (const Label* record = source->ring.peek()) {
+        take(*source, *record);
         found = true;
       }
     }
-    const bool has_unwatched = inbox().rings_taken.load(std::memory_order_relaxed) > watched_.size();
-    return (has_unwatched && poll_unwatched()) || found;
+    if (queue_.is_empty()) return found;
+    drain_queue();
+    return true;
   }
 
   bool has_work() const;
+  // Delivers what a process that has died has left, and frees what it held. Only within a poll.
+  void dismiss(tessera_process name);
 
  private:
-  struct Inlet {
-    RingReader ring;
+  // A process that sends to this one.
+  struct Source {
+    std::uint32_t number;
+    SenderRecord& record;
     tessera_peer* peer;
     Cells& cells;
     Link* way_back = nullptr;
-    bool is_listed = false;
+    RingReader ring;
+    std::uint32_t ring_number = 0;
   };
 
-  void take(Inlet& inlet, const Label& record) {
-    if (!record.is_frame_of_one_line() || inlet.way_back == nullptr) return take_any(inlet, record);
-    events_.deliver(inlet.peer, &record + 1, record.kind_and_size);
-    inlet.way_back->expect_short_answer();
-    if (inlet.ring.consume_lines(1)) offer_room(inlet);
+  void take(Source& source, const Label& record) {
+    if (!record.is_frame_of_one_line() || source.way_back == nullptr) return take_any(source, record);
+    events_.deliver(source.peer, &record + 1, record.kind_and_size);
+    source.way_back->expect_short_answer();
+    if (source.ring.consume_lines(1)) offer_room(source);
   }
-  void take_any(Inlet& inlet, const Label& record);
-  void offer_room(Inlet& inlet);
-  bool poll_unwatched();
-  void hear_news_of(std::uint32_t ring);
-  std::size_t news_words() const;
+  void take_any(Source& source, const Label& record);
+  void take(QueueNode& node);
+  void deliver(Source& source, RecordKind kind, const void* contents, std::size_t size);
+  void offer_room(Source& source);
+  void drain_queue();
+  Source& source_numbered(std::uint32_t number);
+  void watch_ring(Source& source, std::uint32_t ring);
+  void free_ring(Source& source);
+  void forget(Source& source);
 
   Sender& sender_;
   const tessera_transport_events& events_;
   std::uint32_t ring_bytes_;
-  std::vector<std::unique_ptr<Inlet>> inlets_;  // by ring
   MemoryFile file_;
   Mapping mapping_;
-  std::vector<Inlet*> watched_;
-  std::vector<Inlet*> with_news_;
+  Segment segment_;
+  Queue queue_;
+  std::vector<std::unique_ptr<Source>> sources_;  // by number
+  std::vector<Source*> with_rings_;
 };
 
 }  // namespace tessera::shm

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "segment.hpp"
@@ -25,8 +26,6 @@ inline void claim_line(const std::byte* line) {
   __builtin_prefetch(line, 1);
 #endif
 }
-
-enum class RecordKind : std::uint32_t { frame, cell_ticket, copy_invitation, skip_to_start };
 
 struct Label {
   static constexpr bool is_one_line(std::size_t size) { return size <= kLineBytes - sizeof(Label); }
@@ -50,11 +49,14 @@ static_assert(sizeof(Label) == 8);
 
 class RingCursor {
  public:
+  bool exists() const { return lines_ != 0; }
+  std::uint32_t lines_passed() const { return passed_; }
   RingHeader& header() const { return *header_; }
   // A quarter of the ring, so that both sides can be busy, and a record always fits once the consumer is idle.
   std::size_t largest_record() const { return lines_ / 4 * kLineBytes - Label::gap(kLineBytes); }
 
  protected:
+  RingCursor() = default;
   RingCursor(std::byte* ring, std::size_t bytes)
       : header_(reinterpret_cast<RingHeader*>(ring)),
         first_line_(ring + sizeof(RingHeader)),
@@ -70,15 +72,16 @@ class RingCursor {
     line_ = line_ + lines == lines_ ? 0 : line_ + lines;
   }
 
-  RingHeader* header_;
-  std::byte* first_line_;
-  std::uint32_t lines_;
+  RingHeader* header_ = nullptr;
+  std::byte* first_line_ = nullptr;
+  std::uint32_t lines_ = 0;
   std::uint32_t line_ = 0;
   std::uint32_t passed_ = 0;
 };
 
 class RingWriter : public RingCursor {
  public:
+  RingWriter() = default;
   RingWriter(std::byte* ring, std::size_t bytes) : RingCursor(ring, bytes) {}
 
   bool has_room(std::size_t size) {
@@ -135,6 +138,7 @@ class RingWriter : public RingCursor {
 
 class RingReader : public RingCursor {
  public:
+  RingReader() = default;
   RingReader(std::byte* ring, std::size_t bytes) : RingCursor(ring, bytes) {}
 
   // Asking for the second line along with the first saves a record of two lines a quarter of its time.
@@ -153,6 +157,12 @@ class RingReader : public RingCursor {
     returned_ = passed_;
     header_->consumed_lines.store(passed_, std::memory_order_seq_cst);
     return true;
+  }
+
+  // Leaves the ring as new, for another producer.
+  void wipe() {
+    std::memset(first_line_, 0, lines_ * kLineBytes);
+    header_->consumed_lines.store(0, std::memory_order_relaxed);
   }
 
  private:

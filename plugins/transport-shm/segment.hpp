@@ -1,27 +1,87 @@
-// The layout of a rank's shared memory: an inbox, a pool of cells for each of the first processes that send to it, and
-// a ring for each of them all. It starts out as zeroes. Words with different writers lie in different pairs of cache
-// lines, since processors fetch lines in pairs.
+// The layout of a rank's shared memory, whose size does not depend on how many processes send to it:
+//
+//   inbox | a small record for each sender | the queue's slots | a few rings | a few pools of cells
+//
+// It starts out as zeroes. Words with different writers lie in different pairs of cache lines, since processors fetch
+// lines in pairs.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace tessera::shm {
 
 inline constexpr std::size_t kLineBytes = 64;
 inline constexpr std::size_t kApart = 2 * kLineBytes;
-inline constexpr std::uint32_t kMostRings = 4096;
-inline constexpr std::size_t kInboxBytes = 32 << 10;
 
-inline constexpr std::uint32_t kRingsWithPools = 16;
+inline constexpr std::uint32_t kMostSenders = 4096;
+inline constexpr std::uint32_t kRings = 20;
+inline constexpr std::uint32_t kPools = 16;
 
-// Pools of cells are as large as rings. Both start at multiples of 64 KiB, which every system can map.
-constexpr std::size_t pool_offset(std::size_t ring_bytes, std::size_t ring) { return (64 << 10) + ring * ring_bytes; }
-constexpr std::size_t ring_offset(std::size_t ring_bytes, std::size_t ring) {
-  return pool_offset(ring_bytes, kRingsWithPools + ring);
-}
+// Numbered things that any process may take, the lowest first, which keeps the memory behind the others untouched.
+template <std::uint32_t kCount>
+class Bitmap {
+ public:
+  std::optional<std::uint32_t> take(std::uint32_t first = 0, std::uint32_t end = kCount) {
+    for (std::uint32_t number = next_free(first); number < end; number = next_free(number + 1)) {
+      if ((words_[number / 64].fetch_or(bit(number)) & bit(number)) == 0) return number;
+    }
+    return std::nullopt;
+  }
+  bool has_free(std::uint32_t end) const { return next_free(0) < end; }
+  void set(std::uint32_t number) { words_[number / 64].fetch_or(bit(number)); }
+  void give_back(std::uint32_t number) { words_[number / 64].fetch_and(~bit(number)); }
+
+  template <class Action>
+  void clear_each(const Action& action) {
+    for (std::uint32_t word = 0; word < words_.size(); ++word) {
+      for (std::uint64_t bits = words_[word].load() != 0 ? words_[word].exchange(0) : 0; bits != 0; bits &= bits - 1) {
+        action(word * 64 + static_cast<std::uint32_t>(std::countr_zero(bits)));
+      }
+    }
+  }
+
+ private:
+  static std::uint64_t bit(std::uint32_t number) { return std::uint64_t{1} << number % 64; }
+
+  std::uint32_t next_free(std::uint32_t number) const {
+    for (; number < kCount; number = number / 64 * 64 + 64) {
+      const std::uint64_t taken = words_[number / 64].load() | (bit(number) - 1);
+      if (~taken != 0) return number / 64 * 64 + static_cast<std::uint32_t>(std::countr_one(taken));
+    }
+    return kCount;
+  }
+
+  std::array<std::atomic<std::uint64_t>, (kCount + 63) / 64> words_;
+};
+
+// The first three carry something, by either way. The next is a ring's own, and the rest are the queue's.
+enum class RecordKind : std::uint32_t { frame, cell_ticket, copy_invitation, skip_to_start, join, leave, close };
+
+// An entry of the queue: the start of a slot, or else a part of what it is about.
+struct QueueNode {
+  std::uint32_t next;  // its offset in the file, or 0
+  std::uint32_t sender;
+  RecordKind kind;
+  std::uint32_t size;  // of the contents; for `join`, the number of the ring
+};
+
+struct SlotClass {
+  std::uint32_t bytes;
+  std::uint32_t count;
+};
+inline constexpr std::array<SlotClass, 3> kSlotClasses{{{256, 2048}, {(4 << 10) + 128, 256}, {(16 << 10) + 128, 128}}};
+
+struct QueueHeader {
+  alignas(kApart) std::atomic<std::uint32_t> newest;
+  alignas(kApart) std::array<Bitmap<kSlotClasses[0].count>, kSlotClasses.size()> slots;
+  alignas(kApart) std::atomic<std::uint32_t> is_room_awaited;
+  Bitmap<kMostSenders> awaiting_room;
+};
 
 // What it takes to wake a process, and to copy from or to its memory.
 struct Identity {
@@ -51,37 +111,74 @@ struct RegionList {
 struct Inbox {
   Identity owner;
   std::uint32_t ring_bytes;
-  std::uint32_t ring_capacity;
+  std::uint32_t permanent_rings;         // the first so many are for the owner's own job, and are never given up
   std::atomic<std::uint32_t> is_closed;  // in good order, and before its file is
 
   // Whoever finds this set clears it and rings the owner's bell.
   alignas(kApart) std::atomic<std::uint32_t> is_asleep;
 
-  alignas(kApart) std::atomic<std::uint32_t> rings_taken;
-  // A bit for each ring that has news, so that a poll need not visit them all.
-  std::array<std::atomic<std::uint64_t>, kMostRings / 64> news;
+  alignas(kApart) Bitmap<kRings> rings;
+  Bitmap<kPools> pools;
+  std::atomic<std::uint32_t> is_ring_wanted;  // by a busy sender that has found none free
+  Bitmap<kMostSenders> senders;
 
+  QueueHeader queue;
   alignas(kApart) RegionList regions;
 };
-static_assert(sizeof(Inbox) <= kInboxBytes);
 
-// The state of a copy that a ring's producer makes from its consumer's memory, and in which the consumer may help.
+// The state of a copy that a sender makes from the owner's memory, and in which the owner may help.
 struct SharedCopy {
   std::atomic<std::uint64_t> unclaimed;  // the copy's serial number in the upper half; chunks in the lower
   std::atomic<std::uint32_t> helped;     // chunks that the helper is through with
   std::atomic<std::uint32_t> help_failed;
 };
 
+// The sender fills it in before its first node, which publishes it.
+struct alignas(kApart) SenderRecord {
+  Identity identity;
+  std::uint32_t pool;  // one more than the number of its pool of cells, or 0
+  QueueNode close;
+  alignas(kLineBytes) SharedCopy copy;
+};
+
 // The ring's lines follow it.
 struct alignas(kApart) RingHeader {
-  Identity producer;
-  // Set for good once the consumer looks at this ring in every poll, and needs no news of it.
-  std::atomic<std::uint32_t> is_watched;
+  QueueNode join;
+  QueueNode leave;
 
   alignas(kApart) std::atomic<std::uint32_t> consumed_lines;
   std::atomic<std::uint32_t> producer_awaits_room;
+};
 
-  alignas(kApart) SharedCopy copy;
+// Where each part lies in a mapping of the whole file. Pools of cells are as large as rings.
+class Segment {
+ public:
+  static constexpr std::size_t kInboxBytes = 64 << 10;
+  static_assert(sizeof(Inbox) <= kInboxBytes);
+
+  static constexpr std::size_t slots_offset(std::size_t slot_class) {
+    std::size_t offset = kInboxBytes + kMostSenders * sizeof(SenderRecord);
+    for (std::size_t i = 0; i < slot_class; ++i) offset += std::size_t{kSlotClasses[i].bytes} * kSlotClasses[i].count;
+    return offset;
+  }
+  static constexpr std::size_t bytes_for(std::size_t ring_bytes) { return ring_offset(ring_bytes, kRings + kPools); }
+
+  explicit Segment(std::byte* base = nullptr) : base_(base) {}
+
+  std::byte* base() const { return base_; }
+  Inbox& inbox() const { return *reinterpret_cast<Inbox*>(base_); }
+  SenderRecord& sender(std::uint32_t number) const {
+    return reinterpret_cast<SenderRecord*>(base_ + kInboxBytes)[number];
+  }
+  std::byte* ring(std::uint32_t number) const { return base_ + ring_offset(inbox().ring_bytes, number); }
+  std::byte* pool(std::uint32_t number) const { return ring(kRings + number); }
+
+ private:
+  static constexpr std::size_t ring_offset(std::size_t ring_bytes, std::size_t ring) {
+    return slots_offset(kSlotClasses.size()) + ring * ring_bytes;
+  }
+
+  std::byte* base_;
 };
 
 }  // namespace tessera::shm

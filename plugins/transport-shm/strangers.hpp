@@ -10,27 +10,26 @@
 #include <vector>
 
 #include "link.hpp"
+#include "receiver.hpp"
 
 namespace tessera::shm {
 
-// They are looked at only after a sleep, so a busy rank pays nothing.
+// They are looked at only after a sleep, or when another is added, so a busy rank pays nothing.
 class Strangers {
  public:
-  void add(const Link& link, std::string_view locator) { watched_.push_back({&link, std::string(locator)}); }
+  void add(Link& link, std::string_view locator);
 
   std::int32_t longest_sleep_ms() const { return watched_.empty() ? -1 : kInterval.count(); }
   void note_waking() { is_due_ = !watched_.empty() && Clock::now() >= next_look_; }
   bool is_due() const { return is_due_; }
   // Returns whether any has died.
-  bool report_deaths(const tessera_transport_events& events);
+  bool report_deaths(Receiver& receiver, const tessera_transport_events& events);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   static constexpr std::chrono::duration<std::int32_t, std::milli> kInterval{1000};
 
   struct Stranger {
-    const Link* link;
+    Link* link;
     std::string locator;
   };
 

@@ -12,6 +12,9 @@
 namespace tessera::shm {
 namespace {
 
+constexpr unsigned kPollsPerClockReading = 1024;
+constexpr std::chrono::milliseconds kTimeBetweenReviews{100};
+
 class Transport {
  public:
   static constexpr const char* kName = "shm";
@@ -54,7 +57,7 @@ class Transport {
 
   Link& connect(tessera_process name, std::string_view address, tessera_link_limits& limits) {
     Link& link = links_.emplace_back(sender_, MemoryFile(locator_in(address)), name);
-    if (name >> TESSERA_RANK_BITS != sender_.identity.name >> TESSERA_RANK_BITS) {
+    if (!sender_.is_of_own_job(name)) {
       strangers_.add(link, locator_in(address));
       sender_.wake_own_sleeper();
     }
@@ -67,12 +70,14 @@ class Transport {
 
   bool poll() {
     const bool found = receiver_.poll();
-    if (strangers_.is_due() && !found && strangers_.report_deaths(events_)) [[unlikely]]
+    if (!sender_.lessees.empty() && ++polls_ % kPollsPerClockReading == 0) review_leases();
+    if (strangers_.is_due() && !found && strangers_.report_deaths(receiver_, events_)) [[unlikely]]
       return true;
     return (!sender_.full_links.empty() && reopen_links()) || found;
   }
 
   bool arm(tessera_wait& wait) {
+    if (!sender_.lessees.empty()) review_leases();
     wait = {sender_.bell.handle(), strangers_.longest_sleep_ms()};
     sender_.is_armed = true;
     receiver_.inbox().is_asleep.store(1);
@@ -113,6 +118,13 @@ class Transport {
 
   std::string_view locator_in(std::string_view address) const { return address.substr(neighbourhood_.size()); }
 
+  void review_leases() {
+    const Clock::time_point now = Clock::now();
+    if (now < next_review_) return;
+    next_review_ = now + kTimeBetweenReviews;
+    std::erase_if(sender_.lessees, [](Link* link) { return link->review_lease(); });
+  }
+
   // The host may fill links again while it hears of one, so the list is read by index.
   bool reopen_links() {
     bool found = false;
@@ -136,6 +148,8 @@ class Transport {
   std::deque<Link> links_;
   Regions regions_;
   Strangers strangers_;
+  unsigned polls_ = 0;
+  Clock::time_point next_review_;
 };
 
 }  // namespace
