@@ -16,6 +16,8 @@ tessera_sources(tessera-core
   host_name_windows.cpp
   installation_posix.cpp
   installation_windows.cpp
+  loader_error_posix.cpp
+  loader_error_windows.cpp
   log.cpp
   open_mpi_keys.cpp
   open_plugin.cpp

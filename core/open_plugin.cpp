@@ -5,6 +5,7 @@
 #include <forward_list>
 #include <mutex>
 
+#include "core/loader_error.hpp"
 #include "core/paths.hpp"
 #include "core/plugins.hpp"
 
@@ -19,16 +20,6 @@ void keep_loaded(boost::dll::shared_library library) {
   static auto& libraries = *new std::forward_list<boost::dll::shared_library>;
   const std::lock_guard lock(mutex);
   libraries.push_front(std::move(library));
-}
-
-// Boost's text is "CALL failed (dlerror: REASON): Bad file descriptor", of which only the reason means anything.
-std::string loader_reason(const std::system_error& error) {
-  constexpr std::string_view kMarker = "dlerror: ";
-  const std::string text = error.what();
-  const std::size_t marker = text.find(kMarker);
-  if (marker == std::string::npos) return error.code().message();
-  const std::size_t start = marker + kMarker.size();
-  return text.substr(start, text.rfind(')') - start);
 }
 
 bool is_complete(const tessera_setting& setting) {
@@ -60,7 +51,7 @@ const tessera_plugin& open_plugin(const std::string& path) {
     // one.
     library.load(file, boost::dll::load_mode::rtld_now | boost::dll::load_mode::search_system_folders);
   } catch (const std::system_error& error) {
-    throw ConfigError(fmt::format("it cannot be loaded ({})", loader_reason(error)));
+    throw ConfigError(fmt::format("it cannot be loaded ({})", loader_error(file, error.code())));
   }
   if (!library.has(kEntry)) throw ConfigError(fmt::format("it is not a Tessera plugin: it has no function {}", kEntry));
 

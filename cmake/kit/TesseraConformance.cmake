@@ -1,7 +1,16 @@
-# tessera_add_conformance_test(KIND-NAME [AS test] [SETTINGS NAME.SETTING=VALUE...])
+# tessera_add_conformance_test(KIND-NAME [AS test] [SETTINGS NAME.SETTING=VALUE...] [WRONG_SETTINGS ...])
 # Runs the conformance suite of its kind on a plugin, as the test conformance.KIND-NAME. Needs GoogleTest.
-function(tessera_add_conformance_test plugin)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" AS SETTINGS)
+# WRONG_SETTINGS give an authentication plugin credentials that must be denied.
+#
+# The suites are in C++ whatever the plugin is in, and only a macro can enable a language for its caller.
+macro(tessera_add_conformance_test)
+  enable_language(CXX)
+  _tessera_add_conformance_test(${ARGV})
+endmacro()
+
+function(_tessera_add_conformance_test plugin)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" AS "SETTINGS;WRONG_SETTINGS")
+  list(TRANSFORM arg_WRONG_SETTINGS PREPEND wrong:)
   string(REGEX MATCH "^[a-z]+" kind ${plugin})
   if(NOT IS_DIRECTORY ${TESSERA_CONFORMANCE_DIR}/${kind})
     message(FATAL_ERROR "There is no conformance suite for plugins of the kind \"${kind}\".")
@@ -15,6 +24,7 @@ function(tessera_add_conformance_test plugin)
     add_library(conformance-harness STATIC)
     _tessera_add_conformance_sources(conformance-harness ${TESSERA_CONFORMANCE_DIR})
     target_include_directories(conformance-harness PUBLIC ${TESSERA_CONFORMANCE_DIR})
+    target_compile_features(conformance-harness PUBLIC cxx_std_20)
     target_link_libraries(conformance-harness PUBLIC Tessera::plugin GTest::gtest ${CMAKE_DL_LIBS})
   endif()
   if(NOT TARGET ${kind}-conformance)
@@ -23,7 +33,8 @@ function(tessera_add_conformance_test plugin)
     target_link_libraries(${kind}-conformance PRIVATE conformance-harness)
   endif()
   add_dependencies(${kind}-conformance ${plugin})
-  add_test(NAME conformance.${arg_AS} COMMAND ${kind}-conformance $<TARGET_FILE:${plugin}> ${arg_SETTINGS})
+  add_test(NAME conformance.${arg_AS} COMMAND ${kind}-conformance $<TARGET_FILE:${plugin}> ${arg_SETTINGS}
+                                      ${arg_WRONG_SETTINGS})
   set_tests_properties(conformance.${arg_AS} PROPERTIES TIMEOUT 300)
 endfunction()
 

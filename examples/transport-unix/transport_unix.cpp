@@ -1,7 +1,8 @@
 // A complete transport over Linux's Unix sockets. tessera/transport.h states the rules that it follows.
 //
 // Each link is one connection of SOCK_SEQPACKET, which keeps packets whole and in order, so a frame is a packet.
-// The first packet on a connection holds the sender's name.
+// The first packet on a connection holds the sender's name. The only one in the other direction is a goodbye, which
+// tells a receiver that has closed from one that has died.
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +16,7 @@
 #include <map>
 #include <system_error>
 #include <tessera/transport.hpp>
+#include <utility>
 
 namespace {
 
@@ -80,13 +82,13 @@ class Unix {
   struct Link {
     Link(int socket, int poller, tessera_process name) : socket(socket), poller(poller), name(name) {}
 
-    void* reserve(std::size_t /*size*/) { return held == 0 ? frame.data() : nullptr; }
+    void* reserve(std::size_t /*size*/) { return held == 0 && !is_broken ? frame.data() : nullptr; }
 
     // A frame that finds no room stays here, and the poller tells when to try again.
     tessera_send_result commit(std::size_t size) {
       held = size;
       if (flush()) return TESSERA_SENT;
-      watch(poller, EPOLL_CTL_ADD, socket, EPOLLOUT);
+      watch(poller, EPOLL_CTL_MOD, socket, EPOLLIN | EPOLLOUT);
       return TESSERA_PENDING;
     }
 
@@ -100,6 +102,7 @@ class Unix {
     int poller;
     tessera_process name;
     std::size_t held = 0;
+    bool is_broken = false;
     Frame frame;
   };
 
@@ -109,6 +112,13 @@ class Unix {
     checked(bind(listener_, reinterpret_cast<const sockaddr*>(&name), sizeof name), "bind");
     checked(listen(listener_, SOMAXCONN), "listen");
     watch(poller_, EPOLL_CTL_ADD, listener_, EPOLLIN);
+  }
+
+  ~Unix() {
+    shutdown(listener_, SHUT_RD);
+    while (admit()) {
+    }
+    for (const auto& entry : inlets_) send(entry.first, "", 1, MSG_NOSIGNAL);
   }
 
   // A socket's name follows from its process's, so the address only has to say where that is.
@@ -123,6 +133,7 @@ class Unix {
     checked(::connect(socket, reinterpret_cast<const sockaddr*>(&name), sizeof name), "connect");
     if (!is_own_user(socket)) throw std::runtime_error("its socket belongs to another user");
     checked(static_cast<int>(send(socket, &self_, sizeof self_, MSG_NOSIGNAL)), "send");
+    watch(poller_, EPOLL_CTL_ADD, socket, EPOLLIN);
     limits = {kFrameBytes, eager_};
     return link;
   }
@@ -136,7 +147,7 @@ class Unix {
       if (socket == listener_) {
         admit();
       } else if (const auto link = links_.find(socket); link != links_.end()) {
-        retry(link->second);
+        ready[i].events == EPOLLOUT ? retry(link->second) : hear_end(link->second);
       } else {
         receive(inlets_.at(socket));
       }
@@ -160,15 +171,16 @@ class Unix {
     tessera_peer* sender = nullptr;
   };
 
-  void admit() {
+  bool admit() {
     const int socket = accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (socket < 0) return;
+    if (socket < 0) return false;
     inlets_.try_emplace(socket, socket);
     if (is_own_user(socket)) {
       watch(poller_, EPOLL_CTL_ADD, socket, EPOLLIN);
     } else {
       inlets_.erase(socket);
     }
+    return true;
   }
 
   void receive(Inlet& inlet) {
@@ -187,15 +199,25 @@ class Unix {
   }
 
   void retry(Link& link) {
-    const int error = link.flush() ? 0 : errno;
-    if (error == EAGAIN) return;
+    if (!link.flush()) return errno == EAGAIN ? void() : fail(link, std::strerror(errno));
+    watch(poller_, EPOLL_CTL_MOD, link.socket, EPOLLIN);
+    events_.writable(events_.identify(events_.context, link.name));
+  }
+
+  // A receiver that left frames unread shows first as an error, and its goodbye comes after that.
+  void hear_end(Link& link) {
+    char goodbye = 0;
+    const ssize_t size = recv(link.socket, &goodbye, 1, 0);
+    if (size < 0) return;
+    if (size == 0) return fail(link, "it has ended without MPI_Finalize");
     watch(poller_, EPOLL_CTL_DEL, link.socket, 0);
-    tessera_peer* peer = events_.identify(events_.context, link.name);
-    if (error == 0) {
-      events_.writable(peer);
-    } else {
-      events_.failed(peer, std::strerror(error));
-    }
+    if (std::exchange(link.held, 0) != 0) events_.writable(events_.identify(events_.context, link.name));
+  }
+
+  void fail(Link& link, const char* reason) {
+    watch(poller_, EPOLL_CTL_DEL, link.socket, 0);
+    link.is_broken = true;
+    events_.failed(events_.identify(events_.context, link.name), reason);
   }
 
   const tessera_transport_events& events_;

@@ -11,6 +11,8 @@ endfunction()
 
 tessera_swapped_plugin(auth-badge auth_badge.c)
 tessera_swapped_plugin(launcher-marking launcher_marking_posix.c)
+tessera_swapped_plugin(auth-keyfile ${PROJECT_SOURCE_DIR}/examples/auth-keyfile/auth_keyfile.c)
+target_link_libraries(swapped-auth-keyfile PRIVATE sodium)
 tessera_swapped_plugin(transport-unix ${PROJECT_SOURCE_DIR}/examples/transport-unix/transport_unix.cpp)
 
 add_library(nss-held MODULE nss_held_posix.c)

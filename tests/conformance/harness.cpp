@@ -12,6 +12,7 @@ namespace {
 
 const tessera_plugin* loaded = nullptr;
 Texts given_settings;
+Texts given_wrong_settings;
 
 const char* look_up(const Texts& texts, const char* name) {
   const auto found = texts.find(name);
@@ -38,6 +39,7 @@ TEST(Plugin, DescribesItselfAndEachSetting) {
 }  // namespace
 
 const tessera_plugin& plugin_under_test() { return *loaded; }
+const Texts& wrong_settings() { return given_wrong_settings; }
 
 TestHost::TestHost(const Texts& settings, Texts facts) : settings_(settings), facts_(std::move(facts)) {
   settings_.insert(given_settings.begin(), given_settings.end());
@@ -65,12 +67,16 @@ int main(int count, char** arguments) {
   using namespace tessera::conformance;
   testing::InitGoogleTest(&count, arguments);
   if (count < 2) {
-    std::fprintf(stderr, "usage: %s PLUGIN_FILE [PLUGIN.SETTING=VALUE...] [--gtest_filter=...]\n", arguments[0]);
+    std::fprintf(stderr, "usage: %s PLUGIN_FILE [[wrong:]PLUGIN.SETTING=VALUE...] [--gtest_filter=...]\n",
+                 arguments[0]);
     return 2;
   }
-  for (const std::string assignment : std::span(arguments + 2, arguments + count)) {
+  for (std::string assignment : std::span(arguments + 2, arguments + count)) {
+    constexpr std::string_view kWrong = "wrong:";
+    const bool is_wrong = assignment.starts_with(kWrong);
+    if (is_wrong) assignment.erase(0, kWrong.size());
     const std::size_t equals = assignment.find('=');
-    given_settings[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    (is_wrong ? given_wrong_settings : given_settings)[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
   try {
     loaded = &load_plugin(arguments[1]);

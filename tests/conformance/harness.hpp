@@ -1,4 +1,4 @@
-// What the suites of all kinds share. A suite runs as: KIND-conformance PLUGIN_FILE [PLUGIN.SETTING=VALUE...]
+// What the suites of all kinds share. A suite runs as: KIND-conformance PLUGIN_FILE [[wrong:]PLUGIN.SETTING=VALUE...]
 #pragma once
 
 #include <tessera/plugin.h>
@@ -18,6 +18,8 @@ using Texts = std::map<std::string, std::string>;
 constexpr std::chrono::seconds kPatience{30};
 
 const tessera_plugin& plugin_under_test();
+// Those of the command line that start with "wrong:".
+const Texts& wrong_settings();
 
 // The members that an older plugin lacks are null.
 template <class Table>

@@ -24,19 +24,20 @@ constexpr int kMaxMessages = 64;
 using Key = std::vector<std::uint8_t>;
 using Transcript = std::vector<std::string>;  // the caller's messages have the even places
 
+const char* usual_secret() { return table_under_test<tessera_auth>().store_secret != nullptr ? kSecret : nullptr; }
+
 class Side {
  public:
-  explicit Side(tessera_auth_role role, const char* secret = kSecret, const std::string& binding = "greetings") {
-    const tessera_auth_setup setup{sizeof setup, role, binding.data(), binding.size(),
-                                   takes_secret() ? secret : nullptr};
+  explicit Side(tessera_auth_role role, const char* secret = usual_secret(), const std::string& binding = "greetings",
+                const Texts& settings = {})
+      : host_(settings) {
+    const tessera_auth_setup setup{sizeof setup, role, binding.data(), binding.size(), secret};
     handshake_ = calls_.begin(host_.table(), &setup, &error);
     if (handshake_ == nullptr) throw std::runtime_error(error.message);
   }
   Side(const Side&) = delete;
   Side& operator=(const Side&) = delete;
   ~Side() { calls_.end(handshake_); }
-
-  static bool takes_secret() { return table_under_test<tessera_auth>().store_secret != nullptr; }
 
   std::string hear(const std::string& message) {
     tessera_auth_step step{.size = sizeof step};
@@ -115,16 +116,17 @@ TEST(Auth, InterleavedHandshakesEachGetNewKeys) {
   EXPECT_EQ(keys.size(), 2 * talks.size());
 }
 
-TEST(Auth, AWrongSecretIsDeniedOnBothSides) {
-  if (!Side::takes_secret()) GTEST_SKIP() << "it takes no secret";
-  Conversation talk{.caller = Side(TESSERA_AUTH_CALLER, "correct horse battery stable")};
+TEST(Auth, WrongCredentialsAreDeniedOnBothSides) {
+  SCOPED_TRACE("a plugin that takes no secret needs WRONG_SETTINGS that name other credentials");
+  const char* const secret = wrong_settings().empty() ? "correct horse battery stable" : usual_secret();
+  Conversation talk{.caller = Side(TESSERA_AUTH_CALLER, secret, "greetings", wrong_settings())};
   talk.finish();
   EXPECT_EQ(talk.caller.progress, TESSERA_AUTH_DENIED);
   EXPECT_EQ(talk.answerer.progress, TESSERA_AUTH_DENIED);
 }
 
 TEST(Auth, DifferentGreetingsFail) {
-  Conversation talk{.caller = Side(TESSERA_AUTH_CALLER, kSecret, "other greetings")};
+  Conversation talk{.caller = Side(TESSERA_AUTH_CALLER, usual_secret(), "other greetings")};
   talk.finish();
   EXPECT_FALSE(talk.caller.accepts());
   EXPECT_FALSE(talk.answerer.accepts());

@@ -32,7 +32,8 @@ std::string pattern(std::size_t size, std::uint64_t seed) {
   return bytes;
 }
 
-Party::Party(const Texts& settings, Texts facts) : host_(settings, std::move(facts)), name_(next_name()) {
+Party::Party(const Texts& settings, Texts facts, tessera_process own_name)
+    : host_(settings, std::move(facts)), name_(own_name != 0 ? own_name : next_name()) {
   events_ = {
       .size = sizeof events_,
       .context = this,

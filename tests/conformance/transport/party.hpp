@@ -44,8 +44,9 @@ class Party {
     bool is_flushed() const { return backlog.empty() && !pending; }
   };
 
-  // Throws if the transport does not open.
-  explicit Party(const Texts& settings = {}, Texts facts = {{TESSERA_FACT_NODE_ADDRESSES, ""}});
+  // Throws if the transport does not open. Without a name, it is a rank of the same job as the others.
+  explicit Party(const Texts& settings = {}, Texts facts = {{TESSERA_FACT_NODE_ADDRESSES, ""}},
+                 tessera_process own_name = 0);
   Party(const Party&) = delete;
   Party& operator=(const Party&) = delete;
   ~Party() { close(); }

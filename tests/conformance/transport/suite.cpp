@@ -1,6 +1,7 @@
 // The promises of transport.h, one a test. All parties live in this process.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <list>
 #include <random>
 #include <thread>
@@ -108,6 +109,7 @@ TEST_F(Transport, FullLinkHasRoomAgainOnceItsReceiverPolls) {
   establish();
   EXPECT_TRUE(arrive_at_b(fill(a, a.peer(b))));
   EXPECT_TRUE(poll_until({&a}, [&] { return a.peer(b).has_room; }));
+  a.settle();
 }
 
 TEST_F(Transport, PeersMayConnectToEachOtherAtAnyMoment) {
@@ -148,6 +150,31 @@ TEST_F(Transport, EachOfManySendersIsHeardUnderItsOwnName) {
     ASSERT_TRUE(poll_until(everyone, [&] { return b.peer(sender).received.size() == 3; }));
     for (std::uint64_t i = 0; i < 3; ++i) EXPECT_EQ(b.peer(sender).received[i].head, pattern(40, sender.name() + i));
   }
+}
+
+// A transport may treat busy links otherwise than idle ones, and change its mind.
+TEST_F(Transport, ManySendersThatComeAndGoEachKeepTheirOrder) {
+  std::list<Party> senders(30);
+  std::vector<Party*> everyone{&b};
+  for (Party& sender : senders) everyone.push_back(&sender);
+  std::map<Party*, Messages> posted;
+  for (int round = 0; round < 6; ++round) {
+    for (Party& sender : senders) {
+      for (const Message& message : random_messages(sender, sender.connect(b), random() % 2 == 0 ? 70 : 2, random)) {
+        sender.post(b, posted[&sender].emplace_back(message));
+      }
+    }
+    for (Party& sender : senders) {
+      if (random() % 2 == 0) sender.sleep(std::chrono::milliseconds(8));
+    }
+    const auto has_come = [&](const auto& entry) {
+      return b.peer(*entry.first).received.size() >= entry.second.size();
+    };
+    if (round % 2 == 1) {
+      ASSERT_TRUE(poll_until(everyone, [&] { return std::ranges::all_of(posted, has_come); }));
+    }
+  }
+  for (Party& sender : senders) EXPECT_TRUE(b.peer(sender).received == posted[&sender]);
 }
 
 TEST_F(Transport, BusyPeerDoesNotStarveAnother) {
@@ -291,20 +318,31 @@ TEST_F(Transport, LentBodiesKeepTheirPlacesBetweenFrames) {
   if (a.peer(b).lent.empty()) GTEST_SKIP() << "the plugin favoured no loan";
 }
 
-TEST_F(Transport, ReadsAndWritesThePeersMemory) {
-  if (a.calls.read == nullptr) GTEST_SKIP() << "the plugin has no read and write";
+constexpr std::array<std::size_t, 5> kCopySizes{1, 4097, 3'000'000, 3'000'001, 20'000'003};
+
+TEST_F(Transport, ReadsThePeersMemory) {
+  if (a.calls.read == nullptr) GTEST_SKIP() << "the plugin has no read";
   if (!may_copy_between_processes()) GTEST_SKIP() << "this system forbids copies between processes";
   establish();
-  for (const std::size_t size : {1U, 4097U, 3'000'000U, 3'000'001U}) {
-    std::string remote = pattern(size, 1);
+  for (const std::size_t size : kCopySizes) {
+    const std::string remote = pattern(size, 1);
     std::string local(size, '\0');
     const auto address = reinterpret_cast<std::uintptr_t>(remote.data());
     ASSERT_NE(a.calls.read(a.peer(b).link, local.data(), address, size, static_cast<int>(size % 2)), 0);
-    EXPECT_TRUE(local == pattern(size, 1));
+    EXPECT_TRUE(local == remote) << size << " bytes";
     b.settle();
-    local = pattern(size, 2);
-    ASSERT_NE(a.calls.write(a.peer(b).link, local.data(), address, size), 0);
-    EXPECT_TRUE(remote == local);
+  }
+}
+
+TEST_F(Transport, WritesThePeersMemory) {
+  if (a.calls.write == nullptr) GTEST_SKIP() << "the plugin has no write";
+  if (!may_copy_between_processes()) GTEST_SKIP() << "this system forbids copies between processes";
+  establish();
+  for (const std::size_t size : kCopySizes) {
+    const std::string local = pattern(size, 2);
+    std::string remote(size, '\0');
+    ASSERT_NE(a.calls.write(a.peer(b).link, local.data(), reinterpret_cast<std::uintptr_t>(remote.data()), size), 0);
+    EXPECT_TRUE(remote == local) << size << " bytes";
   }
 }
 
