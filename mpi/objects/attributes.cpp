@@ -1,6 +1,7 @@
 #include "mpi/objects/attributes.hpp"
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "mpi/engine/error.hpp"
@@ -38,16 +39,22 @@ void Attributes::check_changeable(const Keyval& key) const {
 const AttributeValue* Attributes::find(const Keyval& key) const {
   key.check_serves(kind_);
   if (key.common_value) return &*key.common_value;
-  for (const Entry& entry : entries_) {
-    if (entry.key.get() == &key) return &entry.value;
-  }
-  return nullptr;
+  const auto found = by_key_.find(&key);
+  return found != by_key_.end() ? &found->second->value : nullptr;
+}
+
+// A callback may have set the same key meanwhile.
+void Attributes::add(std::list<Entry>::iterator before, Entry entry) {
+  const Keyval* const key = entry.key.get();
+  const auto added = entries_.insert(before, std::move(entry));
+  const auto [place, is_new] = by_key_.try_emplace(key, added);
+  if (!is_new) entries_.erase(std::exchange(place->second, added));
 }
 
 void Attributes::set(const Keyval& key, AttributeValue value) {
   Entry entry{key, value};
   remove(key);
-  entries_.push_back(std::move(entry));
+  add(entries_.end(), std::move(entry));
 }
 
 void Attributes::remove(const Keyval& key) {
@@ -56,11 +63,11 @@ void Attributes::remove(const Keyval& key) {
   if (value == nullptr) return;
   const Ref<const Keyval> kept_through_callback(key);
   if (key.on_delete) key.on_delete(holder_, key, *value);
-  entries_.remove_if([&](const Entry& entry) { return entry.key.get() == &key; });
+  if (const auto indexed = by_key_.extract(&key)) entries_.erase(indexed.mapped());
 }
 
 void Attributes::preset(PredefinedKey key, AttributeValue value) {
-  entries_.push_front({Keyval::predefined(key), value});
+  add(entries_.begin(), {Keyval::predefined(key), value});
 }
 
 void Attributes::copy_to(Attributes& duplicate) const {
@@ -72,7 +79,7 @@ void Attributes::copy_to(Attributes& duplicate) const {
     for (const Ref<const Keyval>& key : keys) {
       const AttributeValue* value = find(*key);
       if (value == nullptr) continue;
-      if (const auto copy = key->on_copy(holder_, *key, *value)) duplicate.entries_.push_back({key, *copy});
+      if (const auto copy = key->on_copy(holder_, *key, *value)) duplicate.add(duplicate.entries_.end(), {key, *copy});
     }
   } catch (...) {
     duplicate.clear();

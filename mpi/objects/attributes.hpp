@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 
 #include "mpi/objects/error_handler.hpp"
@@ -87,10 +88,12 @@ class Attributes {
   };
 
   void check_changeable(const Keyval& key) const;
+  void add(std::list<Entry>::iterator before, Entry entry);
 
   Object& holder_;
   ObjectKind kind_;
-  std::list<Entry> entries_;
+  std::list<Entry> entries_;  // the oldest first
+  std::map<const Keyval*, std::list<Entry>::iterator> by_key_;
 };
 
 }  // namespace tessera::mpi

@@ -8,7 +8,7 @@
 namespace tessera::mpi {
 namespace {
 
-// Types are walked and destroyed by recursion, which has to fit the smallest usual stack, 1 MiB.
+// Types are walked by recursion, which has to fit the smallest usual stack, 1 MiB.
 constexpr int kMostDepth = 2048;
 
 std::int64_t most_contiguous_elements(const Shape& shape) {

@@ -29,7 +29,7 @@ struct Recipe {
 
 // The constructors are in datatypes/constructors.hpp. A type is compiled as it is made, so the library's own types
 // need no commit.
-class Datatype final : public Object {
+class Datatype final : public NestedObject {
  public:
   Datatype(Recipe recipe, Shape shape);
 

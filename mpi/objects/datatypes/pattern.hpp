@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "mpi/engine/object.hpp"
+#include "mpi/objects/datatypes/nested_object.hpp"
 
 namespace tessera::mpi {
 
@@ -19,7 +19,7 @@ struct Piece {
 
 // A loop or a list. Patterns never change once built, and types that are built from one another share them.
 // Displacements count from the first byte that is packed, so that equal patterns are equal wherever they lie.
-struct Pattern final : Object {
+struct Pattern final : NestedObject {
   bool is_loop() const { return count != 0; }
 
   // A loop: `count` times `body`, `stride` bytes apart.
