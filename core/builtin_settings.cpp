@@ -27,7 +27,7 @@ constexpr tessera_setting kSettings[] = {
 
     {"wait.spin", TESSERA_SETTING_INTEGER, "microseconds", "30", "How long a waiting rank polls before it yields its core"},
     {"wait.yield", TESSERA_SETTING_INTEGER, "microseconds", "2000", "How long a waiting rank yields before it sleeps"},
-    {"eager.budget", TESSERA_SETTING_BYTES, "bytes", "48MiB", "The most payload that a rank holds for receives not yet posted"},
+    {"eager.budget", TESSERA_SETTING_BYTES, "bytes", "48MiB", "The most memory that a rank spends on messages that await their receives"},
     {"huge_pages", TESSERA_SETTING_BOOLEAN, "", "true", "Move the buffers of frequent large messages onto huge pages, which the system pins much faster"},
 
     {"communicators.limit", TESSERA_SETTING_INTEGER, "", "32768", "The most that a rank holds at once, so that a leak is an error before it fills the memory"},

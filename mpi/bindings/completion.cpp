@@ -198,6 +198,8 @@ void complete_some(Requests handles, int& count, int* indices, MPI_Status* statu
   count = any_active(handles) ? 0 : MPI_UNDEFINED;
   if (count == MPI_UNDEFINED) return;
   require_pointer(indices, "array_of_indices");
+  // The call scans all its requests, so it should report all that have arrived.
+  poll_in_passing();
   if (!await_any(handles, patience)) return;
   Batch batch(statuses, effect);
   for (MPI_Request& handle : handles) {

@@ -12,7 +12,7 @@
 namespace tessera::mpi {
 
 inline void count_eager(Peer& peer, std::size_t bytes) {
-  peer.spend(bytes);
+  peer.send_credit.spend(bytes);
   ++counters.eager_sends;
   counters.bytes_sent += bytes;
 }
@@ -25,7 +25,7 @@ inline void count_eager(Peer& peer, std::size_t bytes) {
 [[gnu::always_inline]] inline bool write_tiny(Peer& peer, Envelope envelope, const Buffer& data) {
   constexpr std::size_t kLargest = 128;
   const std::size_t bytes = data.bytes;
-  if (bytes > kLargest || !data.is_contiguous() || !peer.has_room() || !peer.can_afford(bytes) || is_observed) {
+  if (bytes > kLargest || !data.is_contiguous() || !peer.has_room() || !peer.send_credit.covers(bytes) || is_observed) {
     return false;
   }
   std::byte* frame = peer.reserve(sizeof(EagerFrame) + bytes);

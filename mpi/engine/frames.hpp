@@ -35,6 +35,8 @@ enum class FrameKind : std::uint32_t {
   withdraw,
   withdrawn,
   credit,
+  credit_request,
+  credit_grant,
   release,  // these two: see parting.hpp
   goodbye,
 };
@@ -61,19 +63,16 @@ struct FragmentFrame {
 };
 static_assert(sizeof(EagerFrame) == TESSERA_FRAME_PREFIX && sizeof(FragmentFrame) == TESSERA_FRAME_PREFIX);
 
-// An awaiting, ask, taken, withdraw, withdrawn, credit, release or goodbye.
+// An awaiting, ask, taken, withdraw, withdrawn, release or goodbye, or one about credit.
 struct ControlFrame {
   FrameKind kind;
   std::uint16_t wants_fragments;  // ask: the body cannot be placed in one piece
   std::uint16_t pushes;           // ask: so many more awaited messages of about this size need no offer
   std::uint64_t send;
   std::uint64_t receive;  // ask: the receiver's token
-  std::uint64_t bytes;    // ask: how much of the message
+  std::uint64_t bytes;    // ask: how much of the message; credit_request: its size; credit_grant: the loan
   std::uint64_t credit;   // any: handed back
 };
-
-// What an eager message may come to occupy at its receiver, and so what it costs in credit.
-constexpr std::int64_t credit_for(std::size_t payload_bytes) { return static_cast<std::int64_t>(payload_bytes) + 512; }
 
 // A token is the address of a request, which only its own process looks behind.
 template <class T>

@@ -19,6 +19,8 @@ namespace {
 void keep_for_later(Ref<Message> message) {
   ++counters.unexpected_messages;
   unexpected_messages.add(*message.leak());
+  if (are_receives_over) [[unlikely]]
+    discard_programs_messages();
 }
 
 void on_eager(Peer& sender, const EagerFrame& frame, std::size_t bytes) {
@@ -39,14 +41,26 @@ void on_offer(Peer& sender, const HeadFrame& offer) {
 }
 
 void on_control(Peer& sender, const ControlFrame& frame) {
-  sender.earn(static_cast<std::int64_t>(frame.credit));
-  if (frame.kind == FrameKind::awaiting) return on_awaiting(sender);
-  if (frame.kind == FrameKind::withdraw) return withdraw_message(sender, frame.send);
-  if (frame.kind == FrameKind::goodbye) return on_goodbye(sender);
-  if (frame.kind == FrameKind::release) {
-    --sender.releases_due;
-  } else if (frame.kind != FrameKind::credit) {
-    behind_token<Send>(frame.send).hear(frame);
+  sender.send_credit.earn(static_cast<std::int64_t>(frame.credit));
+  switch (frame.kind) {
+    case FrameKind::credit:
+      return;
+    case FrameKind::credit_request: {
+      const auto loan = static_cast<std::uint64_t>(sender.receive_credit.lend(frame.bytes));
+      return sender.tell({.kind = FrameKind::credit_grant, .bytes = loan});
+    }
+    case FrameKind::credit_grant:
+      return sender.on_credit_grant(static_cast<std::int64_t>(frame.bytes));
+    case FrameKind::awaiting:
+      return on_awaiting(sender);
+    case FrameKind::withdraw:
+      return withdraw_message(sender, frame.send);
+    case FrameKind::release:
+      return void(--sender.releases_due);
+    case FrameKind::goodbye:
+      return on_goodbye(sender);
+    default:
+      return behind_token<Send>(frame.send).hear(frame);
   }
 }
 

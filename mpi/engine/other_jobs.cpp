@@ -22,7 +22,10 @@ void tie_to(ProcessName name) {
   ++peer.ties;
 }
 
-void untie_from(ProcessName name) { --peer_named(name).ties; }
+void untie_from(ProcessName name) {
+  Peer& peer = peer_named(name);
+  if (--peer.ties == 0) peer.receive_credit.write_off();
+}
 
 std::optional<std::string> loss_of(ProcessName name) {
   Peer& peer = peer_named(name);

@@ -1,7 +1,6 @@
 #include "mpi/engine/peer.hpp"
 
 #include <array>
-#include <utility>
 
 #include "mpi/engine/huge_pages.hpp"
 #include "mpi/engine/loopback.hpp"
@@ -55,6 +54,7 @@ void Peer::lose(std::string_view reason) {
   if (!is_of_other_job(name_) || ties > 0) lose_peer(name_, reason);
   loss = reason;
   route_ = route_to_nowhere();
+  on_credit_grant(0);
   on_writable();
 }
 
@@ -74,10 +74,21 @@ void Peer::enqueue(Outgoing& outgoing) {
 }
 
 void Peer::tell(ControlFrame frame) {
-  // Another job may have ended since it sent. If it has not, the credit goes with the answer to its first offer.
+  // Another job may have ended since it sent. If it has not, the credit goes with the answer to its first request.
   if (route_.link == nullptr && frame.kind == FrameKind::credit && is_of_other_job(name_)) return;
-  frame.credit = static_cast<std::uint64_t>(std::exchange(owed_, 0));
+  frame.credit = static_cast<std::uint64_t>(receive_credit.take_refund());
   if (!has_room_ || !write(frame)) enqueue(*new WaitingControl(*this, frame));
+}
+
+bool Peer::ask_for_credit(std::size_t payload_bytes) {
+  if (!loss.empty() || !send_credit.begin_asking()) return false;
+  tell({.kind = FrameKind::credit_request, .bytes = payload_bytes});
+  return true;
+}
+
+void Peer::on_credit_grant(std::int64_t loan) {
+  send_credit.end_asking(loan);
+  while (!send_credit.is_asking() && !awaiting_credit_.empty()) awaiting_credit_.first()->advance();
 }
 
 void Peer::on_writable() {

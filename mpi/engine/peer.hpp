@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "mpi/engine/credit.hpp"
 #include "mpi/engine/eager_loans.hpp"
 #include "mpi/engine/fetch_choice.hpp"
 #include "mpi/engine/frames.hpp"
@@ -24,12 +25,9 @@ struct Route {
 };
 
 // Our side of the traffic with one process. What finds no room in the link waits, in order, in the backlog.
-//
-// Credit bounds what a receiver must hold of messages that it has not asked for: each sender has an equal share of
-// its budget, spends it on eager messages, and gets it back as they are received.
 class Peer {
  public:
-  Peer(ProcessName name, std::int64_t credit) : credit_(credit), refund_step_(credit / 4), name_(name) {}
+  Peer(ProcessName name, CreditPool& pool) : send_credit(pool), receive_credit(pool), name_(name) {}
 
   ProcessName name() const { return name_; }
 
@@ -69,14 +67,15 @@ class Peer {
   void tell(ControlFrame frame);
   void on_writable();
 
-  bool can_afford(std::size_t payload_bytes) const { return credit_ >= credit_for(payload_bytes); }
-  void spend(std::size_t payload_bytes) { credit_ -= credit_for(payload_bytes); }
-  void earn(std::int64_t credit) { credit_ += credit; }
+  // For an eager message that the credit does not cover. False if the peer has just refused.
+  bool ask_for_credit(std::size_t payload_bytes);
+  // It is advanced when the answer has come, in the order of these calls.
+  void hold_for_credit(Outgoing& outgoing) { awaiting_credit_.push_back(outgoing); }
+  void on_credit_grant(std::int64_t loan);
 
   // One of this peer's eager messages has left our hands. It may be waiting to hear so.
   void acknowledge(std::size_t payload_bytes, std::uint64_t send_token = 0, FrameKind answer = FrameKind::taken) {
-    owed_ += credit_for(payload_bytes);
-    if (send_token != 0 || owed_ >= refund_step_) {
+    if (receive_credit.note_received(payload_bytes) || send_token != 0) {
       tell({.kind = send_token != 0 ? answer : FrameKind::credit, .send = send_token});
     }
   }
@@ -85,6 +84,9 @@ class Peer {
   // holds it: then whatever is sent to it is dropped from now on.
   void lose(std::string_view reason);
   bool has_unsent_frames() const { return route_.link != nullptr && !has_room_; }
+
+  SendCredit send_credit;
+  ReceiveCredit receive_credit;
 
   // When the sums over all processes are equal, nothing is on its way. A head with its body counts as one.
   std::int64_t frames_sent = 0;
@@ -111,9 +113,7 @@ class Peer {
 
   Route route_;
   bool has_room_ = false;
-  std::int64_t credit_;
-  std::int64_t owed_ = 0;
-  std::int64_t refund_step_;
+  List<Outgoing> awaiting_credit_;
   List<Outgoing> backlog_;
   ProcessName name_;
 };

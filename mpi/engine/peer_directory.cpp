@@ -8,26 +8,28 @@
 namespace tessera::mpi {
 namespace {
 
-using Peers = std::unordered_map<ProcessName, Peer>;
+struct Run {
+  CreditPool credit;
+  std::unordered_map<ProcessName, Peer> peers;
+};
 
 // The latest run's come last. None is ever destroyed: what the program has not freed still points at them, and it may
 // call MPI from its own exit handlers.
-auto& runs = *new std::list<Peers>(1);
-std::int64_t credit = 0;
+auto& runs = *new std::list<Run>;
 
 }  // namespace
 
-void reset_peers(std::int64_t credit_per_peer) {
-  if (!runs.back().empty()) runs.emplace_back();
-  credit = credit_per_peer;
-}
+void reset_peers(const CreditPool& credit) { runs.push_back({credit, {}}); }
 
-Peer& peer_named(ProcessName name) { return runs.back().try_emplace(name, name, credit).first->second; }
+Peer& peer_named(ProcessName name) {
+  Run& run = runs.back();
+  return run.peers.try_emplace(name, name, run.credit).first->second;
+}
 
 std::vector<Peer*> known_peers() {
   std::vector<Peer*> known;
-  known.reserve(runs.back().size());
-  for (auto& entry : runs.back()) known.push_back(&entry.second);
+  known.reserve(runs.back().peers.size());
+  for (auto& entry : runs.back().peers) known.push_back(&entry.second);
   return known;
 }
 

@@ -1,15 +1,15 @@
 // The engine's own side of the records behind peer_named.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
+#include "mpi/engine/credit.hpp"
 #include "mpi/engine/process.hpp"
 
 namespace tessera::mpi {
 
 // At each start of the engine. The records of an earlier run are set aside, with their links that no longer exist.
-void reset_peers(std::int64_t credit_per_peer);
+void reset_peers(const CreditPool& credit);
 
 std::vector<Peer*> known_peers();
 

@@ -27,7 +27,6 @@ constexpr std::int64_t kLostSliceNs = 1'000'000;
 // Where many ranks share a core, a yield also lasts for all the others' turns.
 constexpr std::int64_t kTurnNs = 250'000;
 constexpr std::int64_t kYieldHolidayNs = 30'000'000;
-constexpr std::int64_t kMissedWakeUpMicroseconds = 20'000;
 
 WaitPolicy policy{};
 std::int64_t yield_holiday_end = 0;
@@ -83,10 +82,6 @@ void sleep(Wait& wait) {
   if (cause.is_silent) alarm.shorten(kNapMicroseconds);
   if (cause.recheck_us >= 0) alarm.shorten(cause.recheck_us);
   if (cause.handle != -1) alarm.handles.push_back(cause.handle);
-  if (cause.before_sleep != nullptr) {
-    cause.before_sleep->run();
-    alarm.shorten(kMissedWakeUpMicroseconds);
-  }
   wait.prepare_to_sleep(alarm, true);
   if (transports.arm(alarm) && !condition.holds()) {
     ++counters.sleeps;

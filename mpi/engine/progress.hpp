@@ -59,10 +59,9 @@ struct OutsideCause {
   bool is_silent = false;        // such as a store to shared memory: sleep is cut into short naps
   std::intptr_t handle = -1;     // ready when it is worth asking again
   std::int64_t recheck_us = -1;  // such as the clock: no sleep lasts longer
-  // Asks whoever will store to shared memory to send a frame too. That side need not fence: sleep is still cut short.
+  // Asks whoever will store to shared memory to send a frame too. That side need not fence, so it may miss a
+  // request that has only just been made: the first sleep is cut short.
   Runnable* before_sleep = nullptr;
-
-  bool exists() const { return is_silent || handle != -1 || recheck_us >= 0 || before_sleep != nullptr; }
 };
 
 struct Envelope;

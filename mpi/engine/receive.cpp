@@ -30,6 +30,16 @@ void refuse_all(Predicate is_unwanted, FrameKind answer) {
   }
 }
 
+template <class Predicate>
+void discard_all(Predicate is_over) {
+  const auto is_discarded = [&](const Message& message) {
+    if (!is_over(message.envelope.context)) return false;
+    if (is_checked) observer::never_received(message);
+    return true;
+  };
+  refuse_all(is_discarded, FrameKind::taken);
+}
+
 }  // namespace
 
 void Receive::take_or_post() {
@@ -113,12 +123,11 @@ Ref<Message> claim_message(Envelope pattern) {
 }
 
 void discard_messages(ContextId context) {
-  const auto is_discarded = [&](const Message& message) {
-    if (message.envelope.context != context) return false;
-    if (is_checked) observer::never_received(message);
-    return true;
-  };
-  refuse_all(is_discarded, FrameKind::taken);
+  discard_all([&](ContextId other) { return other == context; });
+}
+
+void discard_programs_messages() {
+  discard_all([](ContextId context) { return traffic_of(context) == Traffic::point_to_point; });
 }
 
 void withdraw_message(Peer& sender, std::uint64_t send_token) {

@@ -81,6 +81,9 @@ Ref<Message> claim_message(Envelope pattern);
 
 // Drops the messages of a context that will never be received from again.
 void discard_messages(ContextId context);
+// The same for every message that the program has sent, once it can post no further receive.
+void discard_programs_messages();
+inline constinit bool are_receives_over = false;
 // Grants a sender's cancel, unless the message has been matched.
 void withdraw_message(Peer& sender, std::uint64_t send_token);
 

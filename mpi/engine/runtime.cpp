@@ -22,6 +22,7 @@
 #include "mpi/engine/peer_directory.hpp"
 #include "mpi/engine/pmi_client.hpp"
 #include "mpi/engine/process_calls.hpp"
+#include "mpi/engine/receive.hpp"
 #include "mpi/engine/request.hpp"
 #include "mpi/engine/transports.hpp"
 
@@ -32,14 +33,13 @@ constexpr std::chrono::seconds kTimeToBeEnded{1};
 // Slurm drops whatever output it has not yet forwarded when it hears of an abort.
 constexpr std::chrono::milliseconds kTimeToForwardOutput{300};
 
-constexpr const char* kOpenSessionKey = "session-is-open";
-
 struct Runtime {
   Job job;
   std::unique_ptr<PmiClient> manager;
   bool has_joined = false;  // as the manager sees it
   bool is_running = false;
   int runs = 0;
+  int last_fences = 0;
   std::atomic<std::int64_t> process_id = 0;
   std::optional<Settings> settings;
   std::optional<PluginHost> host;
@@ -66,7 +66,7 @@ void join_job(Model model) {
 void apply_settings() {
   runtime.settings.emplace(Settings::load(program_overrides()));
   // Without credit no send is buffered, so a program that relies on that is seen to be stuck.
-  reset_peers(is_checked ? 0 : settings().number("eager.budget") / job().size);
+  reset_peers(CreditPool(is_checked ? 0 : settings().number("eager.budget"), job().size));
   wants_huge_pages = settings().number("huge_pages") != 0;
   apply_wait_settings(settings());
 }
@@ -104,10 +104,35 @@ void start_locally(Model model) {
   if (model == Model::sessions) announce_contact_card();
 }
 
-void complete_own_traffic() {
-  wait_until([] { return !has_detached_work(); });
-  await_releases();
-  flush_other_jobs();
+// A fence that also tells whether any rank has a session open, and whether any has freed a send that is under way.
+struct Unfinished {
+  bool has_session;
+  bool has_sends;
+};
+
+Unfinished meet_at_the_end(Unfinished own) {
+  if (!runtime.manager) return own;
+  const std::string session_key = fmt::format("session-{:x}-{}", job().id, runtime.last_fences);
+  const std::string sends_key = fmt::format("sends-{:x}-{}", job().id, runtime.last_fences++);
+  if (own.has_session) runtime.manager->put(session_key, "1");
+  if (own.has_sends) runtime.manager->put(sends_key, "1");
+  runtime.manager->fence();
+  return {runtime.manager->get(session_key).has_value(), runtime.manager->get(sends_key).has_value()};
+}
+
+// Returns false if a rank still needs its engine. Past the first fence, a freed send without a receive will get none.
+bool end_together(bool has_open_session) {
+  if (!has_open_session) await_releases();
+  const Unfinished any = meet_at_the_end({has_open_session, has_detached_work()});
+  if (any.has_session) return false;
+  if (any.has_sends) {
+    are_receives_over = true;
+    discard_programs_messages();
+    wait_until([] { return !has_detached_work(); });
+    meet_at_the_end({});
+    are_receives_over = false;
+  }
+  return true;
 }
 
 void leave_manager() {
@@ -117,6 +142,7 @@ void leave_manager() {
 // Nobody needs an answer from this rank any more. Other launchers hang up at `finalize`, and a session may yet be
 // opened, so they hear it only at the exit.
 void stop() {
+  flush_other_jobs();
   while (transports.poll(Transports::Effort::thorough)) {
   }
   if (is_checked) observer::report_unreceived();
@@ -146,23 +172,16 @@ void start_engine(Model model) {
 
 // A rank that kept its engine could not reach one that had started another, so all keep theirs or none does.
 void finalize_engine(bool has_open_session) {
-  if (!has_open_session) complete_own_traffic();
-  bool is_kept = has_open_session;
-  if (runtime.manager) {
-    if (has_open_session) runtime.manager->put(kOpenSessionKey, "1");
-    runtime.manager->fence();
-    is_kept = runtime.manager->get(kOpenSessionKey).has_value();
-  }
-  if (!is_kept) stop();
+  if (end_together(has_open_session)) stop();
 }
 
 void leave_job() {
   if (runtime.is_running) {
-    complete_own_traffic();
-    if (!has_met_job()) {
+    if (has_met_job()) {
+      end_together(false);
+    } else {
+      await_releases();
       part_from_peers();
-    } else if (runtime.manager) {
-      runtime.manager->fence();
     }
     stop();
   }

@@ -73,7 +73,7 @@ void fill_frame(Peer& peer, const Buffer& data, std::size_t offset, std::byte* p
 
 // If the link has no room afterwards, the frame has not left yet.
 [[gnu::always_inline]] inline bool write_at_once(Peer& peer, const Envelope& envelope, const Buffer& data) {
-  if (!peer.has_room() || !fits_one_frame(peer, data) || !peer.can_afford(data.bytes)) return false;
+  if (!peer.has_room() || !fits_one_frame(peer, data) || !peer.send_credit.covers(data.bytes)) return false;
   if (!write_eager(peer, envelope, data)) return false;
   count_eager(peer, data.bytes);
   if (is_observed) [[unlikely]]
@@ -81,11 +81,12 @@ void fill_frame(Peer& peer, const Buffer& data, std::size_t offset, std::byte* p
   return true;
 }
 
+bool has_eager_size(Peer& peer, const Buffer& data) {
+  return data.bytes <= peer.route().limits.eager || fits_one_frame(peer, data);
+}
+
 bool may_send_eagerly(Peer& peer, const Buffer& data) {
-  if (data.bytes > peer.route().limits.eager && !fits_one_frame(peer, data)) return false;
-  // A process that only sends has had no reason to look at the credit that came back.
-  if (!peer.can_afford(data.bytes) && !is_poller_asleep()) transports.poll(Transports::Effort::thorough);
-  return peer.can_afford(data.bytes);
+  return has_eager_size(peer, data) && peer.send_credit.covers(data.bytes);
 }
 
 // The receiver would only ask for it. The send still waits for its receive, so that a program always behaves alike.
@@ -124,12 +125,34 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode, boo
     : peer_(peer), envelope_(envelope), mode_(mode), is_alone_(is_alone), data_(data), layout_(data.layout) {
   if (is_observed) [[unlikely]]
     observer::sent(peer, envelope, data);
-  const bool is_readable = is_better_read(peer_, data_, mode);
+  // A process that only sends has had no reason to look at the credit that came back.
+  if (!peer.send_credit.covers(data.bytes) && has_eager_size(peer, data) && !is_poller_asleep()) {
+    transports.poll(Transports::Effort::thorough);
+  }
+  if (must_await_credit()) {
+    stage_ = Stage::awaiting_credit;
+    peer_.hold_for_credit(*this);
+  } else {
+    start_protocol();
+  }
+}
+
+// Only a send that could then complete without its receive is worth asking for.
+bool Send::must_await_credit() {
+  if (mode_ == SendMode::unanswered || peer_.send_credit.covers(data_.bytes)) return false;
+  if (peer_.send_credit.is_asking()) return true;
+  return mode_ != SendMode::synchronous && has_eager_size(peer_, data_) && !is_better_read(peer_, data_, mode_) &&
+         peer_.ask_for_credit(data_.bytes);
+}
+
+void Send::start_protocol() {
+  const bool is_readable = mode_ != SendMode::unanswered && is_better_read(peer_, data_, mode_);
   if (is_readable) count_pinning(data_.base, data_.bytes);
-  if (is_readable ? mode == SendMode::awaited && take_push(peer_, data_) : may_send_eagerly(peer_, data_)) {
+  if (is_readable ? mode_ == SendMode::awaited && take_push(peer_, data_)
+                  : mode_ == SendMode::unanswered || may_send_eagerly(peer_, data_)) {
     count_eager(peer_, data_.bytes);
     stage_ = Stage::eager;
-    awaits_answer_ = is_readable || mode == SendMode::synchronous;
+    awaits_answer_ = is_readable || mode_ == SendMode::synchronous;
   } else {
     ++counters.rendezvous_sends;
     counters.bytes_sent += data_.bytes;
@@ -137,7 +160,7 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode, boo
     awaits_answer_ = true;
     is_readable_ = is_readable;
     if (is_readable_) ++peer_.readable_offers;
-    offer_kind_ = kind_of_offer(mode, is_readable);
+    offer_kind_ = kind_of_offer(mode_, is_readable);
     is_open_ = offer_kind_ == FrameKind::open_offer;
     if (is_open_) {
       ++peer_.open_offers;
@@ -161,6 +184,10 @@ std::vector<const Send*> Send::unanswered() {
 
 void Send::advance() {
   switch (stage_) {
+    case Stage::awaiting_credit:
+      if (must_await_credit()) return;
+      unlink();
+      return start_protocol();
     case Stage::eager:
       if (awaits_answer_ || !fits_one_frame(peer_, data_)) return write_head(FrameKind::eager_head);
       if (write_eager(peer_, envelope_, data_)) stage_ = Stage::written;
@@ -255,8 +282,8 @@ void Send::promise_to_wait() {
 
 void Send::cancel() {
   if (is_complete()) return;
-  if (stage_ == Stage::eager || stage_ == Stage::offer) {
-    if (stage_ == Stage::eager) peer_.earn(credit_for(data_.bytes));
+  if (stage_ <= Stage::offer) {
+    if (stage_ == Stage::eager) peer_.send_credit.earn(credit_for(data_.bytes));
     end_offer();
     unlink();
     status.cancelled = true;

@@ -12,8 +12,9 @@
 namespace tessera::mpi {
 
 // An awaited send is a standard one whose process does nothing else until it is complete. A buffered one must
-// complete as early as it can, since its room is limited.
-enum class SendMode { standard, awaited, buffered, synchronous };
+// complete as early as it can, since its room is limited. An unanswered one is eager whatever its size and the credit,
+// for a process that may not know us or may be gone; it may overtake others.
+enum class SendMode { standard, awaited, buffered, synchronous, unanswered };
 
 // One message on its way out. It starts when it is made, and may live on the stack or in a coroutine.
 // The envelope holds the receiver's context and the sender's rank.
@@ -46,8 +47,10 @@ class Send final : public Request, private Outgoing {
   static inline constinit List<Listing> listed_;
 
   // What is to be written next.
-  enum class Stage : std::uint8_t { eager, offer, data, fragments, written };
+  enum class Stage : std::uint8_t { awaiting_credit, eager, offer, data, fragments, written };
 
+  bool must_await_credit();
+  void start_protocol();
   void advance() override;
   void end_offer();
   bool close_offer();

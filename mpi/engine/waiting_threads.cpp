@@ -69,9 +69,9 @@ void follow_poller(Wait& wait) {
   const Condition condition = wait.condition;
   const OutsideCause& cause = wait.cause;
   while (has_poller() && poller != std::this_thread::get_id() && !condition.holds()) {
-    if (cause.before_sleep != nullptr) cause.before_sleep->run();
     Transports::Alarm alarm;
-    if (cause.exists()) alarm.shorten(kNapMicroseconds);
+    if (cause.is_silent || cause.handle != -1) alarm.shorten(kNapMicroseconds);
+    if (cause.recheck_us >= 0) alarm.shorten(cause.recheck_us);
     wait.prepare_to_sleep(alarm, false);
     Follower follower(condition);
     followers.push_back(follower);

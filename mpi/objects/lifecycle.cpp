@@ -80,7 +80,6 @@ void leave() {
       hook();
     }
   }
-  wait_until([] { return !has_detached_work(); });
   --open_sessions;
 }
 
@@ -137,6 +136,7 @@ Ref<Session> open_session(ErrorHandler& handler, ThreadLevel level) {
 void close_session(Session& session) {
   if (is_forked_child()) return;
   session.send_buffer = nullptr;
+  wait_until([] { return !has_detached_work(); });
   leave();
   release_connections(&session);
   leave_job_if_done();

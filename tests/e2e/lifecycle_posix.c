@@ -178,6 +178,46 @@ static void let_children_go(const char* role, int (*give_up)(MPI_Comm*), int doe
 static void parents_free(void) { let_children_go("parents-free", MPI_Comm_free, 0); }
 static void all_disconnect(void) { let_children_go("all-disconnect", MPI_Comm_disconnect, 1); }
 
+static void free_sends(void) {
+  MPI_Init(NULL, NULL);
+  for (int tag = 0; tag < 2 && rank == 0; ++tag) {
+    MPI_Request sent = MPI_REQUEST_NULL;
+    large[0][0] = 7;
+    MPI_Isend(large, sizeof large / 2, MPI_BYTE, 1, tag, MPI_COMM_WORLD, &sent);
+    MPI_Request_free(&sent);  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+  }
+  if (rank == 1) {
+    usleep(100000);
+    MPI_Recv(large, sizeof large / 2, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    require(large[0][0] == 7, "the late receive gets its data");
+  }
+  MPI_Finalize();
+}
+
+static int count_shared_mappings(void) {
+  FILE* maps = fopen("/proc/self/maps", "r");
+  int count = 0;
+  for (char line[512]; fgets(line, sizeof line, maps) != NULL;) count += strstr(line, "memfd:") != NULL;
+  fclose(maps);
+  return count;
+}
+
+static void farm_tasks(void) {
+  MPI_Init(NULL, NULL);
+  MPI_Comm other = MPI_COMM_NULL;
+  MPI_Comm_get_parent(&other);
+  const int tasks = other == MPI_COMM_NULL ? 40 : 1;
+  char* arguments[] = {"farm-tasks", NULL};
+  for (int task = 0; task < tasks; ++task) {
+    if (tasks > 1) MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other, MPI_ERRCODES_IGNORE);
+    for (int word = 0; word < 100; ++word)
+      MPI_Sendrecv_replace(large, 1, MPI_INT, 0, 0, 0, 0, other, MPI_STATUS_IGNORE);
+    MPI_Comm_disconnect(&other);
+  }
+  require(count_shared_mappings() < 20, "the memory of ended children is let go");
+  MPI_Finalize();
+}
+
 /* These are large enough to need an answer from their receiver. */
 static void send_at_once(void) {
   MPI_Init(NULL, NULL);
@@ -257,6 +297,8 @@ int main(int argc, char** argv) {
       {"children-finalize-first", children_finalize_first},
       {"parents-free", parents_free},
       {"all-disconnect", all_disconnect},
+      {"free-sends", free_sends},
+      {"farm-tasks", farm_tasks},
       {"send-at-once", send_at_once},
       {"call-a-busy-rank", call_a_busy_rank},
       {"open-files-beside-sockets", open_files_beside_sockets},

@@ -71,6 +71,19 @@ def test_children_end_once_their_parents_have_let_go(play, role):
     assert lines(play(role, (MPIEXEC, "-n", 2))) == []
 
 
+def test_a_freed_send_that_nobody_receives_does_not_hold_up_finalize(play):
+    assert lines(play("free-sends")) == []
+
+
+def test_a_parent_keeps_no_memory_of_children_that_have_ended(play):
+    assert lines(play("farm-tasks", (MPIEXEC, "-n", 1))) == []
+
+
+def test_children_are_spawned_whatever_the_eager_limit(tmp_path):
+    no_eager = ("--mca", "shm.eager", 0, "--mca", "eager.budget", 0)
+    assert lines(run(MPIEXEC, *no_eager, "-n", 2, PROGRAM, "all-disconnect", cwd=tmp_path)) == []
+
+
 def test_one_rank_runs_under_a_launcher_that_speaks_only_pmix():
     assert lines(run(PROGRAM, "world", env={"PMIX_RANK": "0", "SLURM_STEP_NUM_TASKS": "1"})) == []
 

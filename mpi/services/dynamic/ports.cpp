@@ -49,11 +49,8 @@ Line line_for_call(ProcessName other, std::string_view call, bool is_caller) {
   return is_caller ? Line{other, up.to, down.from} : Line{other, down.to, up.from};
 }
 
-// The send is eager whatever the credit, and so needs no answer from a process that may not know us or may be gone.
 Task post(ProcessName process, Envelope envelope, std::string text) {
-  Peer& peer = peer_named(process);
-  if (!peer.can_afford(text.size())) peer.earn(credit_for(text.size()));
-  Send note(peer, envelope, Buffer::contiguous(text.data(), text.size()));
+  Send note(peer_named(process), envelope, Buffer::contiguous(text.data(), text.size()), SendMode::unanswered);
   co_await note;
 }
 
