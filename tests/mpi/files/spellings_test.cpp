@@ -46,6 +46,14 @@ TEST_F(Files, PredefinedRepresentationsMayBeInCapitals) {
   }
 }
 
+TEST(Spellings, PackingTakesExternal32InCapitals) {
+  const int value = 0x41424344;
+  std::string packed(4, '?');
+  MPI_Aint position = 0;
+  MPI_Pack_external("EXTERNAL32", &value, 1, MPI_INT, packed.data(), 4, &position);
+  EXPECT_EQ(packed, "ABCD");
+}
+
 TEST_F(Files, BooleanHintsTakeThePeersWords) {
   open();
   MPI_Comm comm = MPI_COMM_NULL;
