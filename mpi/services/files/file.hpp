@@ -69,8 +69,10 @@ class File final : public ErrorScope {
   const files::Gathering& gathering() const { return gathering_; }
   bool is_atomic() const { return is_atomic_; }
   // Whether a write may cover holes with what it has just read from them. That is safe only because on a local disk
-  // every write takes a lock.
-  bool may_rewrite_holes() const { return consistency_->is_local() && system_->is_readable(); }
+  // every write takes a lock, which one from an NFS client does not.
+  bool may_rewrite_holes() const {
+    return consistency_->is_local() && system_->is_readable() && !system_->may_be_exported();
+  }
 
   void require_readable() const;
   void require_writable() const;

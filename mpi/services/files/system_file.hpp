@@ -74,6 +74,8 @@ class SystemFile {
   const std::string& path() const { return path_; }
   FileSystem file_system() const { return file_system_; }
   bool has_client_caches() const { return file_system_ != FileSystem::local && file_system_ != FileSystem::coherent; }
+  // Whether this machine runs an NFS server.
+  bool may_be_exported() const { return may_be_exported_; }
   // Processes of one node share a cache if this is the same.
   std::int64_t mount() const { return mount_; }
   bool is_direct() const { return is_direct_; }
@@ -89,6 +91,7 @@ class SystemFile {
   mutable bool is_direct_ = false;
   mutable bool has_unflushed_changes_ = false;
   bool is_readable_ = false;
+  bool may_be_exported_ = false;
 };
 
 class RangeLock {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -54,6 +55,15 @@ auto uninterrupted(const Call& call) {
 }
 
 int descriptor(std::intptr_t handle) { return static_cast<int>(handle); }
+
+int count_nfs_server_threads() {
+  std::ifstream statistics("/proc/net/rpc/nfsd");
+  for (std::string word; statistics >> word && word != "th";) {
+  }
+  int threads = 0;
+  statistics >> threads;
+  return threads;
+}
 
 FileSystem file_system_of(int file) {
   struct statfs system {};
@@ -126,6 +136,7 @@ SystemFile::SystemFile(std::string path, const Options& options) : path_(std::mo
   }
   handle_ = file;
   file_system_ = S_ISREG(facts.st_mode) ? file_system_of(file) : FileSystem::coherent;
+  may_be_exported_ = options.writes && file_system_ == FileSystem::local && count_nfs_server_threads() > 0;
   mount_ = static_cast<std::int64_t>(facts.st_dev);
 }
 

@@ -127,6 +127,24 @@ TEST_F(Clients, WritesThroughSeparateOpensAllArrive) {
   EXPECT_TRUE(close_and_read_on_server() == interleaved);
 }
 
+// Even on the server, for a client's write takes no lock that would keep it out of the holes.
+TEST_F(Clients, AStridedWriteThroughASeparateOpenLeavesItsHolesAlone) {
+  const auto bytes_written = [] {
+    std::ifstream counts("/proc/self/io");
+    std::string name;
+    std::size_t bytes = 0;
+    while (counts >> name >> bytes && name != "wchar:") {
+    }
+    return bytes;
+  };
+  open_cached(MPI_MODE_RDWR, MPI_COMM_SELF);
+  view_own_pieces();
+  const std::size_t before = bytes_written();
+  MPI_File_write(file, mine.data(), kPieces * kPiece, MPI_CHAR, MPI_STATUS_IGNORE);
+  EXPECT_LT(bytes_written() - before, mine.size() * 3 / 2);
+  EXPECT_TRUE(close_and_read_on_server() == interleaved);
+}
+
 TEST_F(Clients, ARankReadsBackItsCollectiveWriteAtOnce) {
   open();
   view_own_pieces();
