@@ -44,6 +44,11 @@ TEST(Progress, CallsThatNeedNotWaitMovePendingOperations) {
   expect_progress_in([] { MPI_Barrier(MPI_COMM_SELF); });
   expect_progress_in([&] { MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_SELF); });
   expect_progress_in([] { MPI_Send(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD); });
+  expect_progress_in([] {
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_SELF, &copy);
+    MPI_Comm_free(&copy);
+  });
   expect_progress_in([] { MPI_Waitall(0, nullptr, MPI_STATUSES_IGNORE); });
 }
 
