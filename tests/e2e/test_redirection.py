@@ -32,7 +32,7 @@ int main() {
   std::cout << "before\n";
   std::getchar();
   MPI_Init(nullptr, nullptr);
-  std::cout << "after\n";
+  std::wcout << L"after\n";
   std::raise(SIGKILL);
 }
 """

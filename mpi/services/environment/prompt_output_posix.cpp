@@ -13,11 +13,13 @@
 namespace tessera::mpi {
 namespace {
 
-// After sync_with_stdio(false), std::cout has a buffer of its own. This library's libstdc++ is a private copy, so the
-// program's stream has to be looked up; it may not have been constructed yet, which a std::ios_base::Init sees to.
-void unbuffer_programs_cout() {
+// After sync_with_stdio(false), std::cout and its kin have buffers of their own. This library's libstdc++ is a private
+// copy, so the program's stream has to be looked up; it may not have been constructed yet, which a std::ios_base::Init
+// sees to.
+template <class Stream>
+void unbuffer_programs_stream(const char* symbol) {
   using Member = void (*)(void* object);
-  auto* const stream = static_cast<std::ostream*>(::dlsym(RTLD_DEFAULT, "_ZSt4cout"));
+  auto* const stream = static_cast<Stream*>(::dlsym(RTLD_DEFAULT, symbol));
   const auto construct_init = reinterpret_cast<Member>(::dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitC1Ev"));
   const auto destroy_init = reinterpret_cast<Member>(::dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitD1Ev"));
   ::dlerror();  // the program must not take a failed look-up for one of its own
@@ -33,7 +35,8 @@ void unbuffer_programs_cout() {
   // What the rank itself has sent to a file is not the console's.
   if (!is_managed_by_tessera() || ::fstat(STDOUT_FILENO, &output) != 0 || S_ISREG(output.st_mode)) return;
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  unbuffer_programs_cout();
+  for (const char* symbol : {"_ZSt4cout", "_ZSt4clog"}) unbuffer_programs_stream<std::ostream>(symbol);
+  for (const char* symbol : {"_ZSt5wcout", "_ZSt5wclog"}) unbuffer_programs_stream<std::wostream>(symbol);
 }
 
 }  // namespace
