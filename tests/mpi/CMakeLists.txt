@@ -72,8 +72,11 @@ if(NOT WIN32)
     tessera_mpi_job(resources.${transport}.5 resources FewRanks.* -n 5 --mca transport ${transport})
   endforeach()
   tessera_mpi_job(resources.128 resources *CompleteAnAllToAll -n 128)
-  tessera_mpi_job(resources.256 resources *PrivateMemory:*Repeated* -n 256)
-  tessera_mpi_job(costs.256 costs CostsOfManyRanks.* -n 256)
+  # So many sanitized processes would take most of a machine's memory.
+  if(NOT TESSERA_SANITIZE)
+    tessera_mpi_job(resources.256 resources *PrivateMemory:*Repeated* -n 256)
+    tessera_mpi_job(costs.256 costs CostsOfManyRanks.* -n 256)
+  endif()
 endif()
 
 find_program(VALGRIND valgrind)

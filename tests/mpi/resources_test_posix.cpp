@@ -104,7 +104,6 @@ TEST(FewRanks, FloodedReceiverStaysUnder128MiB) {
 }
 
 TEST(ManyRanks, IdleRankKeepsUnder4MiBOfPrivateMemory) {
-  if (kIsSanitized) GTEST_SKIP() << "the sanitizer's own memory would count";
   MPI_Barrier(MPI_COMM_WORLD);
   const long kibibytes = kibibytes_in_status("RssAnon:");
   EXPECT_GT(kibibytes, 0);
@@ -113,7 +112,6 @@ TEST(ManyRanks, IdleRankKeepsUnder4MiBOfPrivateMemory) {
 }
 
 TEST(ManyRanks, RepeatedAllToAllAddsUnder4MiB) {
-  if (kIsSanitized) GTEST_SKIP() << "the sanitizer's own memory would count";
   constexpr int kBytes = 2048;
   const std::vector<char> out(static_cast<std::size_t>(world_size()) * kBytes, 1);
   std::vector<char> in(out.size());
