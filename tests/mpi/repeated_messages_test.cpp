@@ -142,8 +142,9 @@ TEST(RepeatedMessages, TruncationFillsTheBufferAndNoMore) {
 
 // The tests above rest on this. Where ranks outnumber cores the copy is always direct, and it may be forbidden.
 TEST(RepeatedMessagesOnANode, MeetBothWaysOfFetching) {
+  constexpr int kUntriedSize = 100'001;
   const Counter single_copies("single_copies");
-  Message message(kSizes.front());
+  Message message(kUntriedSize);
   for (int round = 0; round < kRounds; ++round) {
     MPI_Request received = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
     MPI_Barrier(MPI_COMM_WORLD);
