@@ -16,9 +16,5 @@ PKG_CONFIG_LIBDIR=/usr/lib/aarch64-linux-gnu/pkgconfig cmake -S . -B build -G Ni
   -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DBUILD_TESTING=OFF -DTESSERA_FORTRAN=OFF -DTESSERA_STANDARD_ABI=OFF
 check "it builds with warnings as errors" ninja -C build -j "$(nproc)" -k 0
 check "the library is for ARM64" prints AArch64 aarch64-linux-gnu-readelf --file-header build/lib/libmpi.so
-check "mpicc builds a program" build/bin/mpicc -O2 tests/systems/programs/exchange.c -o build/exchange
-for transport in shm tcp; do
-  check "ranks agree over $transport" \
-    prints "4 ranks agree" timeout 600 build/bin/mpiexec --mca transport $transport -n 4 build/exchange
-done
+check_own_build
 conclude

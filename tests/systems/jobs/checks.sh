@@ -26,6 +26,16 @@ prints() {
   [[ $status = 0 && $output = *"$text"* ]]
 }
 
+# For a job that has built the product in build/.
+check_own_build() {
+  local transport
+  check "mpicc builds a program" build/bin/mpicc -O2 tests/systems/programs/exchange.c -o build/exchange
+  for transport in shm tcp; do
+    check "ranks agree over $transport" \
+      prints "4 ranks agree" timeout 600 build/bin/mpiexec --mca transport $transport -n 4 build/exchange
+  done
+}
+
 fails() { ! "$@"; }
 
 eventually() {

@@ -13,9 +13,5 @@ export CMAKE_TOOLCHAIN_FILE=/root/warnings-as-errors.cmake
 check "this is Debian 13" prints trixie cat /etc/os-release
 check "the README's first command runs its job" prints "pi is about 3.14" scripts/quickstart
 check "warnings were errors" grep -q -- ' -Werror ' build/compile_commands.json
-check "mpicc builds a program" build/bin/mpicc -O2 tests/systems/programs/exchange.c -o build/exchange
-for transport in shm tcp; do
-  check "ranks agree over $transport" \
-    prints "4 ranks agree" timeout 600 build/bin/mpiexec --mca transport $transport -n 4 build/exchange
-done
+check_own_build
 conclude
