@@ -34,7 +34,7 @@ endfunction()
 
 if(TESSERA_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   tessera_header_set(standard)
-  foreach(folder core plugins mpi manager tools)
+  foreach(folder support core protocol plugins mpi manager tools)
     tessera_precompile_folder(${PROJECT_SOURCE_DIR}/${folder} standard)
   endforeach()
   if(BUILD_TESTING)

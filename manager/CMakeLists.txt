@@ -21,7 +21,7 @@ tessera_sources(tessera-protocol
   io/pipes_posix.cpp
   io/pipes_windows.cpp
   protocol/frame.cpp protocol/link.cpp protocol/wire.cpp)
-target_link_libraries(tessera-protocol PUBLIC tessera-core Boost::headers Threads::Threads)
+target_link_libraries(tessera-protocol PUBLIC tessera-core tessera-job-protocol Boost::headers Threads::Threads)
 if(TESSERA_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 14 cannot compile a coroutine with this check.
   target_compile_options(tessera-protocol PUBLIC -fno-sanitize=function)

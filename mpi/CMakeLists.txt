@@ -2,10 +2,12 @@
 function(tessera_mpi_layer name)
   add_library(mpi-${name} OBJECT)
   tessera_sources(mpi-${name} ${ARGN})
-  target_link_libraries(mpi-${name} PUBLIC tessera-core Threads::Threads)
+  target_link_libraries(mpi-${name} PUBLIC tessera-core tessera-job-protocol Threads::Threads)
 endfunction()
 
+add_subdirectory(base)
 add_subdirectory(engine)
 add_subdirectory(objects)
 add_subdirectory(services)
+add_subdirectory(diagnostics)
 add_subdirectory(bindings)

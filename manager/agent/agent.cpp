@@ -8,15 +8,15 @@
 #include <utility>
 #include <variant>
 
-#include "core/installation.hpp"
-#include "core/log.hpp"
-#include "core/settings_file.hpp"
+#include "core/config/settings_file.hpp"
+#include "core/log/log.hpp"
 #include "manager/agent/contract.hpp"
 #include "manager/agent/local_world.hpp"
 #include "manager/agent/slurm_variables.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/signals.hpp"
 #include "manager/protocol/link.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/installation.hpp"
 #include "manager/io/system.hpp"
+#include "support/os/installation.hpp"
 
 // All that whoever starts an agent must know.
 //

@@ -1,7 +1,7 @@
 #include <exception>
 #include <utility>
 
-#include "core/log.hpp"
+#include "core/log/log.hpp"
 #include "manager/agent/agent.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/protocol/job_messages.hpp"

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-#include "core/cores.hpp"
-#include "core/installation.hpp"
-#include "core/text.hpp"
 #include "manager/agent/binding.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/system.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/cores.hpp"
+#include "support/os/installation.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -69,18 +70,18 @@ void LocalWorld::bind(int other_ranks) {
 Environment LocalWorld::environment_of(std::size_t local_index) const {
   const LocalRank& place = plan_.ranks[local_index];
   Environment environment = programs_.at(place.section).environment;
-  environment.set("PMI_RANK", std::to_string(place.rank));
-  environment.set("PMI_SIZE", std::to_string(plan_.size));
+  environment.set(kRankVariable, std::to_string(place.rank));
+  environment.set(kSizeVariable, std::to_string(plan_.size));
   environment.set("MPI_LOCALRANKID", std::to_string(local_index));
   environment.set("MPI_LOCALNRANKS", std::to_string(plan_.ranks.size()));
-  environment.set("MPI_LOCALNCORES", std::to_string(cores_));
-  environment.set("MPI_NODE_NAME", plan_.node_name);
+  environment.set(kLocalCoresVariable, std::to_string(cores_));
+  environment.set(kNodeNameVariable, plan_.node_name);
   // Slurm has given these to the agent, as its only task here. Programs choose their GPU by them.
   if (environment.find("SLURM_LOCALID")) environment.set("SLURM_LOCALID", std::to_string(local_index));
   if (environment.find("SLURM_PROCID")) environment.set("SLURM_PROCID", std::to_string(place.rank));
-  if (!plan_.node_addresses.empty()) environment.set("MPI_NODE_ADDRESSES", plan_.node_addresses);
-  if (plan_.world != 0) environment.set("PMI_SPAWNED", "1");
-  if (plan_.has_mixed_systems) environment.set("MPI_MIXED_SYSTEMS", "1");
+  if (!plan_.node_addresses.empty()) environment.set(kNodeAddressesVariable, plan_.node_addresses);
+  if (plan_.world != 0) environment.set(kSpawnedVariable, "1");
+  if (plan_.has_mixed_systems) environment.set(kMixedSystemsVariable, "1");
   if (kOnWindows) {
     // A program finds mpi.dll even where no installer has put it in System32, and that finds its plugins.
     environment.set("PATH", environment.find("PATH").value_or("") + ';' + installation_prefix() + "\\bin");

@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/pmi_wire.hpp"
 #include "manager/agent/processors.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/agent/rank.hpp"
 #include "manager/agent/stage.hpp"
+#include "protocol/pmi_wire.hpp"
 
 namespace tessera::manager {
 

@@ -8,12 +8,12 @@
 #include <system_error>
 #include <utility>
 
-#include "core/paths.hpp"
-#include "core/settings_file.hpp"
-#include "core/text.hpp"
+#include "core/config/settings_file.hpp"
 #include "manager/agent/slurm_variables.hpp"
 #include "manager/agent/stage.hpp"
 #include "manager/io/system.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

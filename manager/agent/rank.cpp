@@ -4,8 +4,9 @@
 #include <system_error>
 #include <utility>
 
-#include "core/pmi_wire.hpp"
 #include "manager/io/pipes.hpp"
+#include "protocol/job_variables.hpp"
+#include "protocol/pmi_wire.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -36,7 +37,7 @@ void Rank::spawn(ChildRequest request, Environment environment, bool takes_input
   PipeEnds output = agent_.output_is_terminal ? terminal_from_child() : pipe_from_child();
   PipeEnds error = pipe_from_child();
   PipeEnds channel = duplex_pipe();
-  environment.set("PMI_FD", std::to_string(channel.theirs.get()));
+  environment.set(kPmiDescriptorVariable, std::to_string(channel.theirs.get()));
   request.environment = environment.entries();
   request.standard = {input.theirs.get(), output.theirs.get(), error.theirs.get()};
   request.shared = channel.theirs.get();

@@ -6,9 +6,9 @@
 #include <map>
 #include <string>
 
-#include "core/shared_memory.hpp"
 #include "manager/io/event_loop.hpp"
 #include "manager/protocol/job_messages.hpp"
+#include "support/os/shared_memory.hpp"
 
 namespace tessera::manager {
 

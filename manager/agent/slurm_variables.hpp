@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/environment.hpp"
+#include "support/os/environment.hpp"
 
 // The variables to which Slurm gives another value on each node of an allocation.
 namespace tessera::manager {

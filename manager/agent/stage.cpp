@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "core/paths.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 

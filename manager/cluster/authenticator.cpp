@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/installation.hpp"
-#include "core/plugins.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/cluster/messages.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "core/plugin_host.hpp"
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
+#include "core/plugin/plugin_host.hpp"
 #include "manager/cluster/channel.hpp"
 #include "manager/cluster/throttle.hpp"
 

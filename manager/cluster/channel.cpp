@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "manager/cluster/messages.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

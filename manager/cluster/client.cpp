@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/system.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

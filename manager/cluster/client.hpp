@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/cluster/authenticator.hpp"
 #include "manager/cluster/messages.hpp"
 

@@ -4,12 +4,12 @@
 #include <map>
 #include <set>
 
-#include "core/cores.hpp"
-#include "core/text.hpp"
 #include "manager/cluster/client.hpp"
 #include "manager/cluster/tunnel.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/system.hpp"
+#include "support/os/cores.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/cluster/job_summary.hpp"
 #include "manager/io/event_loop.hpp"
 #include "manager/protocol/link.hpp"

@@ -3,7 +3,7 @@
 #include <ctime>
 #include <system_error>
 
-#include "core/log.hpp"
+#include "core/log/log.hpp"
 #include "manager/cluster/authenticator.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/cluster/messages.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/cluster/job_summary.hpp"
 #include "manager/protocol/wire.hpp"
 

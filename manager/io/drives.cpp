@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/config_error.hpp"
-#include "core/text.hpp"
+#include "core/config/config_error.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 

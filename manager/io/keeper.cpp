@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/plugins.hpp"
+#include "core/plugin/plugins.hpp"
 
 namespace tessera::manager {
 namespace {

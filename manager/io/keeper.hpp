@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "core/plugin_host.hpp"
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
+#include "core/plugin/plugin_host.hpp"
 #include "manager/io/event_loop.hpp"
 
 namespace tessera::manager {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/host_name.hpp"
+#include "support/os/host_name.hpp"
 
 // What the agent and mpiexec must know about the system that they run on.
 namespace tessera::manager {

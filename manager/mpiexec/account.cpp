@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/text.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/cluster/prompt.hpp"
 #include "manager/io/system.hpp"
 #include "manager/mpiexec/saved_account.hpp"
 #include "manager/mpiexec/text_file.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

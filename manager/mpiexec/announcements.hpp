@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "core/pmi_wire.hpp"
+#include "protocol/pmi_wire.hpp"
 
 namespace tessera::manager {
 

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "core/installation.hpp"
-#include "core/text.hpp"
+#include "support/os/installation.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

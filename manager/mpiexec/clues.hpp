@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/environment.hpp"
+#include "support/os/environment.hpp"
 
 namespace tessera::manager {
 

@@ -9,10 +9,10 @@
 #include <map>
 #include <utility>
 
-#include "core/spelling.hpp"
-#include "core/text.hpp"
 #include "manager/mpiexec/flags.hpp"
 #include "manager/mpiexec/text_file.hpp"
+#include "support/spelling.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -7,9 +7,9 @@
 #include <fstream>
 #include <utility>
 
-#include "core/paths.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/terminal.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 namespace {

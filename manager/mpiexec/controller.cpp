@@ -8,7 +8,7 @@
 #include <utility>
 #include <variant>
 
-#include "core/log.hpp"
+#include "core/log/log.hpp"
 #include "manager/mpiexec/verdict.hpp"
 
 namespace tessera::manager {

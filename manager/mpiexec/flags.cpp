@@ -7,12 +7,12 @@
 #include <initializer_list>
 #include <utility>
 
-#include "core/initial_error_handler.hpp"
-#include "core/spelling.hpp"
-#include "core/text.hpp"
 #include "manager/io/system.hpp"
 #include "manager/mpiexec/hosts.hpp"
 #include "manager/mpiexec/text_file.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/spelling.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

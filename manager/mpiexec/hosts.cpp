@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
-#include "core/setting_values.hpp"
-#include "core/text.hpp"
+#include "core/config/setting_values.hpp"
 #include "manager/mpiexec/options.hpp"
 #include "manager/mpiexec/text_file.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

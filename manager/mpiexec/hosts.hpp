@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 // The ways of naming hosts. A host without a number has 0 slots here. All faults throw ConfigError.
 namespace tessera::manager {

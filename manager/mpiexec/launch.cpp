@@ -6,13 +6,14 @@
 #include <random>
 #include <utility>
 
-#include "core/cores.hpp"
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "core/log/log.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/system.hpp"
 #include "manager/mpiexec/observation/observatory.hpp"
 #include "manager/mpiexec/sections.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/cores.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -188,7 +189,7 @@ void Launch::send_plans() {
   plan.observation = observation_orders(options.observation, context_.settings);
   plan.environment = variables_passed_on(world_->sections, context_.settings);
   if (world_->id != 0)
-    std::erase_if(plan.environment, [](const Variable& variable) { return variable.name == "MPI_PARENT_PORT"; });
+    std::erase_if(plan.environment, [](const Variable& variable) { return variable.name == kParentPortVariable; });
   plan.limits = limits_;
   plan.output_is_terminal = options.console.output_pattern.empty() && is_terminal(Stream::output);
   plan.entries.push_back({"PMI_process_mapping", process_mapping(node_of_rank)});

@@ -2,9 +2,9 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "core/log/log.hpp"
 #include "manager/mpiexec/route.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -6,15 +6,15 @@
 #include <memory>
 #include <utility>
 
-#include "core/installation.hpp"
-#include "core/log.hpp"
-#include "core/plugins.hpp"
+#include "core/log/log.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/io/terminal.hpp"
 #include "manager/mpiexec/account.hpp"
 #include "manager/mpiexec/command_line.hpp"
 #include "manager/mpiexec/controller.hpp"
 #include "manager/mpiexec/sections.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/pmi_wire.hpp"
+#include "protocol/pmi_wire.hpp"
 
 namespace tessera::manager {
 

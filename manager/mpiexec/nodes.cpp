@@ -6,11 +6,11 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "core/log/log.hpp"
 #include "manager/agent/contract.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/io/pipes.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

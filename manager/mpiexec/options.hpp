@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/protocol/job_messages.hpp"
 
 // What the user has asked of mpiexec.

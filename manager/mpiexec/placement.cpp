@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "core/pmi_wire.hpp"
+#include "protocol/pmi_wire.hpp"
 
 namespace tessera::manager {
 namespace {

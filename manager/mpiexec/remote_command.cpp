@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "core/log/log.hpp"
 #include "manager/agent/contract.hpp"
 #include "manager/io/pipes.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

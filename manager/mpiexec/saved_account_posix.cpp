@@ -1,4 +1,4 @@
-#include "core/config_error.hpp"
+#include "core/config/config_error.hpp"
 #include "manager/mpiexec/saved_account.hpp"
 
 namespace tessera::manager {

@@ -5,8 +5,8 @@
 #include <system_error>
 #include <utility>
 
-#include "core/paths.hpp"
-#include "core/text.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

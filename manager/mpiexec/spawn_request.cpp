@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/initial_error_handler.hpp"
-#include "core/pmi_wire.hpp"
-#include "core/text.hpp"
 #include "manager/io/system.hpp"
 #include "manager/mpiexec/hosts.hpp"
 #include "manager/mpiexec/sections.hpp"
 #include "manager/mpiexec/text_file.hpp"
+#include "protocol/job_variables.hpp"
+#include "protocol/pmi_wire.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "manager/agent/contract.hpp"
 #include "manager/cluster/prompt.hpp"
 #include "manager/mpiexec/command_route.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -8,9 +8,9 @@
 #include <system_error>
 #include <utility>
 
-#include "core/paths.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/io/terminal.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "core/config_error.hpp"
-#include "core/paths.hpp"
+#include "core/config/config_error.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 namespace {

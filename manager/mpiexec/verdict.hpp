@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/pmi_wire.hpp"
 #include "manager/mpiexec/world.hpp"
+#include "protocol/pmi_wire.hpp"
 
 // What mpiexec makes of the ways in which a rank can end, and how it says so.
 namespace tessera::manager {

@@ -7,12 +7,12 @@
 #include <variant>
 #include <vector>
 
-#include "core/environment.hpp"
 #include "manager/io/drives.hpp"
 #include "manager/io/process_limits.hpp"
 #include "manager/io/terminal.hpp"
 #include "manager/protocol/frame.hpp"
 #include "manager/protocol/observation_messages.hpp"
+#include "support/os/environment.hpp"
 
 // What a job's controller and its agents say to each other.
 //

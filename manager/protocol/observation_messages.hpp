@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/observation.hpp"
+#include "protocol/profile_record.hpp"
 
 namespace tessera::manager {
 

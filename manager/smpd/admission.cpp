@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "manager/io/system.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/cluster/messages.hpp"
 

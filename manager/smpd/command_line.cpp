@@ -8,8 +8,8 @@
 #include <boost/program_options/parsers.hpp>
 #include <limits>
 
-#include "core/config_error.hpp"
-#include "core/spelling.hpp"
+#include "core/config/config_error.hpp"
+#include "support/spelling.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -11,12 +11,9 @@
 #include <system_error>
 #include <thread>
 
-#include "core/installation.hpp"
-#include "core/log.hpp"
-#include "core/paths.hpp"
-#include "core/plugins.hpp"
-#include "core/setting_values.hpp"
-#include "core/text.hpp"
+#include "core/config/setting_values.hpp"
+#include "core/log/log.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/cluster/client.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/cluster/prompt.hpp"
@@ -26,6 +23,9 @@
 #include "manager/smpd/node_settings.hpp"
 #include "manager/smpd/replace_file.hpp"
 #include "manager/smpd/trusted_installation.hpp"
+#include "support/os/installation.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

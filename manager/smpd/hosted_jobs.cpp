@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <ctime>
 
-#include "core/text.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/system.hpp"
 #include "manager/smpd/journal.hpp"
 #include "manager/smpd/logon.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

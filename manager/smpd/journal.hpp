@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/log.hpp"
+#include "core/log/log.hpp"
 
 namespace tessera::manager {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/log.hpp"
-#include "core/plugins.hpp"
+#include "core/log/log.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/agent/contract.hpp"
 #include "manager/io/keeper.hpp"
 #include "manager/io/signals.hpp"

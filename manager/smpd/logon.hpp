@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/installation.hpp"
 #include "manager/io/system.hpp"
+#include "support/os/installation.hpp"
 
 // smpd starts one logon process for each agent. Logging on may block, loads the system's modules and changes the
 // limits of the process that does it, and none of that may happen to the service.

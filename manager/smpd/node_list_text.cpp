@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "core/settings_file.hpp"
-#include "core/text.hpp"
+#include "core/config/settings_file.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 namespace tessera::manager {
 

@@ -5,15 +5,15 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/paths.hpp"
-#include "core/plugins.hpp"
-#include "core/settings_file.hpp"
-#include "core/text.hpp"
+#include "core/config/settings_file.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/cluster/client.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/system.hpp"
 #include "manager/smpd/admission.hpp"
 #include "manager/smpd/journal.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/io/event_loop.hpp"
 
 namespace tessera::manager {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "core/paths.hpp"
 #include "manager/smpd/replace_file.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/cores.hpp"
-#include "core/installation.hpp"
 #include "manager/cluster/client.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/system.hpp"
 #include "manager/smpd/journal.hpp"
+#include "support/os/cores.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::manager {
 namespace {

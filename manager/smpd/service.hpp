@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "manager/cluster/authenticator.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/smpd/hosted_jobs.hpp"

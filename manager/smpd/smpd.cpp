@@ -4,14 +4,14 @@
 
 #include <cstdio>
 
-#include "core/installation.hpp"
-#include "core/log.hpp"
-#include "core/plugins.hpp"
+#include "core/log/log.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/io/signals.hpp"
 #include "manager/io/terminal.hpp"
 #include "manager/smpd/command_line.hpp"
 #include "manager/smpd/control.hpp"
 #include "manager/smpd/service.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "core/installation.hpp"
-#include "core/paths.hpp"
+#include "support/os/installation.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 // The service runs the installation's programs and plugins, and obeys its settings. So whoever can change one of them,
 // or a folder on the way to one, is an administrator of the machine.

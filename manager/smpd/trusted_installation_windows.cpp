@@ -2,9 +2,9 @@
 
 #include <aclapi.h>
 
-#include "core/paths.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/smpd/trusted_installation.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 namespace {

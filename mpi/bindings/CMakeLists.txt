@@ -8,18 +8,17 @@ set(binding_sources
   buffers.cpp
   call.cpp
   collective_support.cpp
-  checks.cpp
   completion.cpp
   datatype_support.cpp
   environment.cpp
   error_codes.cpp
   handles.cpp
   keyvals.cpp
+  profiling.cpp
   strings.cpp
   tool_events.cpp
   tool_interface.cpp
   tool_variables.cpp
-  watch.cpp
 )
 
 # The areas whose calls are timed in nanoseconds.
@@ -66,7 +65,7 @@ function(tessera_mpi_library target abi headers)
   endif()
   target_include_directories(${target} PUBLIC ${headers})
   target_compile_definitions(${target} PRIVATE TESSERA_BUILDING_MPI)
-  target_link_libraries(${target} PRIVATE mpi-engine mpi-objects mpi-services)
+  target_link_libraries(${target} PRIVATE mpi-base mpi-engine mpi-objects mpi-services mpi-diagnostics)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${TESSERA_LIB_DIR}
     ARCHIVE_OUTPUT_DIRECTORY ${TESSERA_LIB_DIR}

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/engine/envelope.hpp"
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/match/envelope.hpp"
 
 namespace tessera::mpi::bindings {
 

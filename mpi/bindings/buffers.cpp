@@ -1,11 +1,12 @@
 #include "mpi/bindings/buffers.hpp"
 
-#include "core/environment.hpp"
 #include "mpi/objects/datatypes/constructors.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/environment.hpp"
 
 namespace tessera::mpi::bindings {
 
-const bool kJobMixesSystems = environment_variable("MPI_MIXED_SYSTEMS") == "1";
+const bool kJobMixesSystems = environment_variable(kMixedSystemsVariable) == "1";
 
 void reject_system_dependent(const Datatype& type, const char* name) {
   fail(ErrorClass::type,

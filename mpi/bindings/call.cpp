@@ -1,13 +1,14 @@
 #include "mpi/bindings/call.hpp"
 
-#include "core/environment.hpp"
 #include "mpi/bindings/abi_facts.hpp"
 #include "mpi/bindings/error_codes.hpp"
 #include "mpi/bindings/handles.hpp"
 #include "mpi/bindings/tool_events.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/communicator.hpp"
 #include "mpi/objects/initial_error_handler.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/environment.hpp"
 
 namespace tessera::mpi::bindings {
 namespace {
@@ -40,7 +41,7 @@ bool follows_world(const ErrorScope& scope) {
 
 [[noreturn]] void end_job(const char* call, const CodedError& error) {
   const std::string rank =
-      is_engine_running() ? std::to_string(job().rank) : environment_variable("PMI_RANK").value_or("0");
+      is_engine_running() ? std::to_string(job().rank) : environment_variable(kRankVariable).value_or("0");
   const int error_class = code_of(error.error_class());
   abort_job(error_class != MPI_SUCCESS ? error_class : MPI_ERR_OTHER,
             fmt::format("rank {} failed in {}: {} ({})", rank, call, error.what(), name_of_code(error.code())));

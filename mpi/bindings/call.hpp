@@ -3,8 +3,8 @@
 
 #include <mpi.h>
 
-#include "mpi/engine/lock.hpp"
-#include "mpi/engine/observer.hpp"
+#include "mpi/diagnostics/profiler.hpp"
+#include "mpi/engine/progress/lock.hpp"
 #include "mpi/objects/lifecycle.hpp"
 
 namespace tessera::mpi::bindings {
@@ -12,13 +12,14 @@ namespace tessera::mpi::bindings {
 // Most bindings are compiled for size, but programs call even MPI_Type_size in their inner loops.
 class Call {
  public:
-  [[gnu::always_inline]] explicit Call(const char* name, observer::Habit habit = observer::Habit::none) : name_(name) {
-    if (is_observed) [[unlikely]]
-      observer::enter(name, habit);
+  [[gnu::always_inline]] explicit Call(const char* name, profiler::CallClass call_class = profiler::CallClass::none)
+      : name_(name) {
+    if (is_profiled) [[unlikely]]
+      profiler::enter(name, call_class);
   }
   [[gnu::always_inline]] ~Call() {
-    if (is_observed) [[unlikely]]
-      leave_observer(name_);
+    if (is_profiled) [[unlikely]]
+      leave_profiler(name_);
   }
 
   // Within a catch block: tells the error handler, and gives the code to return. `scope` is an ErrorScope, or null
@@ -31,7 +32,7 @@ class Call {
   void raise(ErrorScope& scope, int code) const;
 
  private:
-  static void leave_observer(const char* name);
+  static void leave_profiler(const char* name);
 
   EngineLock lock_;
   const char* name_;

@@ -7,7 +7,7 @@
 
 #include "mpi/bindings/buffers.hpp"
 #include "mpi/bindings/wrapper.hpp"
-#include "mpi/engine/persistent_request.hpp"
+#include "mpi/engine/progress/persistent_request.hpp"
 #include "mpi/services/collectives/collectives.hpp"
 
 namespace tessera::mpi::bindings {

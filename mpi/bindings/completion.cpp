@@ -111,23 +111,15 @@ bool take_completed_send(MPI_Request& handle) {
   return true;
 }
 
-void promise_to_wait(Requests handles) {
-  if (open_offers == 0) return;
-  for (const MPI_Request handle : handles) {
-    auto* const request = request_handles.find<Request>(handle);
-    if (request != nullptr && !request->is_complete()) request->promise_to_wait();
-  }
-}
-
 Request* awaited(MPI_Request& handle) {
   Request* const request = take_completed_send(handle) ? nullptr : active(handle);
   if (request != nullptr) wait_until([request] { return request->is_complete(); }, {}, {.request = request});
   return request;
 }
 
-bool await_any(Requests handles, Patience patience) {
+bool await_any(Requests handles, Blocking blocking) {
   const auto any_complete = [handles] { return std::any_of(handles.begin(), handles.end(), is_complete); };
-  if (patience == Patience::test) return test_for(any_complete);
+  if (blocking == Blocking::no) return test_for(any_complete);
   wait_until(any_complete);
   return true;
 }
@@ -150,7 +142,6 @@ Object* owner_of_request(const MPI_Request* handle) {
 }
 
 void wait_one(MPI_Request& handle, MPI_Status* status) {
-  promise_to_wait({&handle, 1});
   Request* const request = awaited(handle);
   if (request == nullptr) return put_empty_status(status);
   deliver(handle, *request, status, Effect::conclude);
@@ -164,7 +155,6 @@ void test_one(MPI_Request& handle, int& flag, MPI_Status* status, Effect effect)
 }
 
 void wait_all(Requests handles, MPI_Status* statuses) {
-  promise_to_wait(handles);
   Batch batch(statuses, Effect::conclude);
   for (MPI_Request& handle : handles) batch.add(handle, awaited(handle));
   batch.finish();
@@ -185,7 +175,7 @@ void test_all(Requests handles, int& flag, MPI_Status* statuses, Effect effect) 
 void complete_any(Requests handles, int& index, int* flag, MPI_Status* status, Effect effect) {
   index = MPI_UNDEFINED;
   const bool is_idle = !any_active(handles);
-  const bool is_over = is_idle || await_any(handles, flag != nullptr ? Patience::test : Patience::wait);
+  const bool is_over = is_idle || await_any(handles, flag != nullptr ? Blocking::no : Blocking::yes);
   if (flag != nullptr) *flag = is_over ? 1 : 0;
   if (is_idle) return put_empty_status(status);
   if (!is_over) return;
@@ -194,13 +184,13 @@ void complete_any(Requests handles, int& index, int* flag, MPI_Status* status, E
   deliver(*handle, *active(*handle), status, effect);
 }
 
-void complete_some(Requests handles, int& count, int* indices, MPI_Status* statuses, Patience patience, Effect effect) {
+void complete_some(Requests handles, int& count, int* indices, MPI_Status* statuses, Blocking blocking, Effect effect) {
   count = any_active(handles) ? 0 : MPI_UNDEFINED;
   if (count == MPI_UNDEFINED) return;
   require_pointer(indices, "array_of_indices");
   // The call scans all its requests, so it should report all that have arrived.
-  poll_in_passing();
-  if (!await_any(handles, patience)) return;
+  progress().poll_in_passing();
+  if (!await_any(handles, blocking)) return;
   Batch batch(statuses, effect);
   for (MPI_Request& handle : handles) {
     if (!is_complete(handle)) continue;

@@ -5,13 +5,13 @@
 
 #include <span>
 
-#include "mpi/engine/object.hpp"
+#include "mpi/base/object.hpp"
 
 namespace tessera::mpi::bindings {
 
 using Requests = std::span<MPI_Request>;
 
-enum class Patience { wait, test };
+enum class Blocking { yes, no };
 // MPI_Request_get_status and its kin look at a request and leave it as it is.
 enum class Effect { conclude, look };
 
@@ -27,7 +27,7 @@ void wait_all(Requests handles, MPI_Status* statuses);
 void test_all(Requests handles, int& flag, MPI_Status* statuses, Effect effect);
 // It waits unless there is a flag.
 void complete_any(Requests handles, int& index, int* flag, MPI_Status* status, Effect effect);
-void complete_some(Requests handles, int& count, int* indices, MPI_Status* statuses, Patience patience, Effect effect);
+void complete_some(Requests handles, int& count, int* indices, MPI_Status* statuses, Blocking blocking, Effect effect);
 
 void start_all(Requests handles);
 

@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "core/text.hpp"
 #include "mpi/bindings/buffers.hpp"
 #include "mpi/bindings/strings.hpp"
 #include "mpi/objects/datatypes/external32.hpp"
 #include "mpi/objects/datatypes/shape_algebra.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi::bindings {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "core/installation.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::mpi::bindings {
 namespace {

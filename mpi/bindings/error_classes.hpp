@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi::bindings {
 

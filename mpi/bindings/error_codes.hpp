@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/object.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/base/object.hpp"
 
 namespace tessera::mpi::bindings {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "mpi/bindings/keyvals.hpp"
-#include "mpi/engine/request.hpp"
+#include "mpi/engine/progress/request.hpp"
 
 namespace tessera::mpi::bindings {
 

@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "mpi/base/error.hpp"
+#include "mpi/base/object.hpp"
 #include "mpi/bindings/arguments.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/object.hpp"
 
 namespace tessera::mpi::bindings {
 

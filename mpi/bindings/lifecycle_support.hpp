@@ -7,11 +7,21 @@
 #include <vector>
 
 #include "mpi/bindings/wrapper.hpp"
+#include "mpi/diagnostics/monitor.hpp"
+#include "mpi/services/startup.hpp"
 
 namespace tessera::mpi::bindings {
 
 inline std::vector<std::string> command_line(int argc, const char* const* argv) {
   return argv == nullptr ? std::vector<std::string>() : to_texts(argv, argc, "argv");
+}
+
+inline void start_monitored_world(const std::vector<std::string>& command_line, ThreadLevel level) {
+  start_world(command_line, level, monitor_for(level));
+}
+
+inline Ref<Session> open_monitored_session(ErrorHandler& handler, ThreadLevel level) {
+  return open_session(handler, level, monitor_for(level));
 }
 
 inline void put_sized_text(char* destination, int& length, std::string_view text, const char* name) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mpi/bindings/handles.hpp"
-#include "mpi/engine/message.hpp"
+#include "mpi/engine/protocol/unexpected.hpp"
 
 namespace tessera::mpi::bindings {
 

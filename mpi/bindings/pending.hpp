@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "mpi/bindings/handles.hpp"
-#include "mpi/engine/request.hpp"
+#include "mpi/engine/progress/request.hpp"
 
 namespace tessera::mpi::bindings {
 
@@ -14,8 +14,9 @@ namespace tessera::mpi::bindings {
 inline constinit std::uint8_t calls_without_poll = 0;
 
 [[gnu::always_inline]] inline void move_pending_operations() {
-  if (std::exchange(has_polled, false)) return;
-  if (request_handles.has_any_in_use() || has_detached_work() || ++calls_without_poll == 0) poll_in_passing();
+  if (std::exchange(progress().has_polled, false)) return;
+  if (request_handles.has_any_in_use() || has_detached_work() || ++calls_without_poll == 0)
+    progress().poll_in_passing();
 }
 
 }  // namespace tessera::mpi::bindings

@@ -1,7 +1,7 @@
 #include "mpi/bindings/staged_request.hpp"
 
 #include "mpi/bindings/handles.hpp"
-#include "mpi/engine/task.hpp"
+#include "mpi/engine/progress/task.hpp"
 
 namespace tessera::mpi::bindings {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "mpi/bindings/arguments.hpp"
-#include "mpi/engine/request.hpp"
+#include "mpi/engine/progress/request.hpp"
 
 namespace tessera::mpi::bindings {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "mpi/bindings/arguments.hpp"
-#include "mpi/engine/lock.hpp"
+#include "mpi/engine/progress/lock.hpp"
 
 namespace tessera::mpi::bindings {
 namespace {

@@ -4,7 +4,7 @@
 #include <exception>
 #include <new>
 
-#include "core/log.hpp"
+#include "core/log/log.hpp"
 #include "mpi/bindings/strings.hpp"
 #include "mpi/bindings/tool_events.hpp"
 #include "mpi/bindings/tool_variables.hpp"

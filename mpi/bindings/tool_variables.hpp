@@ -28,10 +28,10 @@ class Tally {
  public:
   explicit Tally(const tools::PerformanceVariable& variable) : counter_(variable.value) {}
 
-  std::uint64_t value() const { return held_ + (is_running_ ? *counter_ - counter_then_ : 0); }
+  std::uint64_t value() const { return held_ + (is_running_ ? counter_() - counter_then_ : 0); }
   void set(std::uint64_t value) {
     held_ = value;
-    counter_then_ = *counter_;
+    counter_then_ = counter_();
   }
   void run(bool is_running) {
     set(value());
@@ -42,7 +42,7 @@ class Tally {
   void write(const void* buffer);
 
  private:
-  const std::uint64_t* counter_;
+  std::uint64_t (*counter_)();
   std::uint64_t counter_then_ = 0;
   std::uint64_t held_ = 0;
   bool is_running_ = false;

@@ -11,7 +11,7 @@
 #include "mpi/bindings/handles.hpp"
 #include "mpi/bindings/messages.hpp"
 #include "mpi/bindings/pending.hpp"
+#include "mpi/bindings/profiling.hpp"
 #include "mpi/bindings/status.hpp"
 #include "mpi/bindings/strings.hpp"
-#include "mpi/bindings/watch.hpp"
 #include "mpi/objects/communicator.hpp"

@@ -18,12 +18,9 @@ tessera_mpi_layer(objects
   info.cpp
   initial_error_handler.cpp
   lifecycle.cpp
+  lost_members.cpp
   operation.cpp
   operations/kernels.cpp
   session.cpp
   type_layout.cpp
-  waits/description.cpp
-  waits/reporter.cpp
-  waits/thread_facts_posix.cpp
-  waits/thread_facts_windows.cpp
 )

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi {
 

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/settings.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "core/config/settings.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/protocol/receive.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -22,11 +22,6 @@ Living& living() {
   return *all;
 }
 
-bool is_in_use(ContextId block) {
-  const auto next = living().lower_bound({block, nullptr});
-  return next != living().end() && next->first == block;
-}
-
 ContextId upper_half(ContextId block) { return ContextId{static_cast<std::uint32_t>(block) + kContextsPerBlock / 2}; }
 
 }  // namespace
@@ -35,7 +30,7 @@ ContextId take_context_block() {
   static constinit ContextBlocks blocks;
   static const std::int64_t most_alive = settings().number("communicators.limit");
   if (std::ssize(living()) >= most_alive) return kNoContext;
-  const ContextId block = blocks.take(is_in_use);
+  const ContextId block = blocks.take([](ContextId taken) { return find_communicator(taken) != nullptr; });
   if (blocks.is_reusing()) discard_messages(context_for(block, Traffic::point_to_point));
   return block;
 }
@@ -45,6 +40,11 @@ std::vector<Communicator*> living_communicators() {
   all.reserve(living().size());
   for (const auto& entry : living()) all.push_back(entry.second);
   return all;
+}
+
+Communicator* find_communicator(ContextId block) {
+  const auto next = living().lower_bound({block, nullptr});
+  return next != living().end() && next->first == block ? next->second : nullptr;
 }
 
 void check_context(ContextId block) {
@@ -61,7 +61,7 @@ Communicator::Communicator(Ref<Group> group, Ref<Group> remote, ContextId own)
       rank_(group->rank()),
       size_(group->size()),
       remote_size_(remote ? remote->size() : size_),
-      routes_(static_cast<std::size_t>(remote_size_), Route{nullptr, own}),
+      members_(static_cast<std::size_t>(remote_size_), Member{nullptr, own}),
       group_(std::move(group)),
       remote_group_(remote ? remote : group_),
       connection_(*group_, *remote_group_) {
@@ -72,7 +72,7 @@ Communicator::Communicator(Ref<Group> group, Ref<Group> remote, ContextId own)
 Communicator::~Communicator() {
   collective_state = nullptr;
   send_buffer = nullptr;
-  if (is_engine_running()) discard_messages(context_for(context_, Traffic::point_to_point));
+  discard_messages(context_for(context_, Traffic::point_to_point));
   living().erase({context_, this});
 }
 
@@ -80,14 +80,14 @@ void Communicator::connect(std::span<const ContextId> local, std::span<const Con
   std::ranges::for_each(local, check_context);
   std::ranges::for_each(remote, check_context);
   connection_.establish();
-  for (int rank = 0; rank < remote_size_; ++rank) routes_[rank].context = remote[rank];
+  for (int rank = 0; rank < remote_size_; ++rank) members_[rank].context = remote[rank];
   if (!is_inter()) return;
-  for (int rank = 0; rank < size_; ++rank) local_->routes_[rank].context = upper_half(local[rank]);
+  for (int rank = 0; rank < size_; ++rank) local_->members_[rank].context = upper_half(local[rank]);
 }
 
 Peer& Communicator::find_peer(int rank) const {
-  routes_[rank].peer = &peer_named(remote_group_->member(rank));
-  return *routes_[rank].peer;
+  members_[rank].peer = &peer_named(remote_group_->member(rank));
+  return *members_[rank].peer;
 }
 
 std::vector<int> Communicator::nodes() const {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "mpi/engine/envelope.hpp"
+#include "mpi/engine/match/envelope.hpp"
 #include "mpi/objects/attributes.hpp"
 #include "mpi/objects/connection.hpp"
 #include "mpi/objects/context_blocks.hpp"
@@ -13,6 +13,8 @@
 #include "mpi/objects/topology.hpp"
 
 namespace tessera::mpi {
+
+class Peer;
 
 // A process that can have no more communicators gets kNoContext. It tells the others that as it would a context, and
 // so connect() fails in all of them.
@@ -41,18 +43,18 @@ class Communicator final : public ErrorScope {
   Communicator& local() { return is_inter() ? *local_ : *this; }
 
   Peer& peer(int rank) const {
-    Peer* known = routes_[rank].peer;
+    Peer* known = members_[rank].peer.get();
     return known != nullptr ? *known : find_peer(rank);
   }
   Envelope to(int rank, int tag, Traffic traffic = Traffic::point_to_point) const {
-    return {context_for(routes_[rank].context, traffic), rank_, tag};
+    return {context_for(members_[rank].context, traffic), rank_, tag};
   }
   Envelope from(int source, int tag, Traffic traffic = Traffic::point_to_point) const {
     return {context_for(context_, traffic), source, tag};
   }
 
   ContextId context() const { return context_; }
-  ContextId context_of(int rank) const { return routes_[rank].context; }
+  ContextId context_of(int rank) const { return members_[rank].context; }
 
   int next_setup_tag() { return static_cast<int>(setups_++ & kLargestTag); }
 
@@ -70,8 +72,8 @@ class Communicator final : public ErrorScope {
   Ref<Object> send_buffer;
 
  private:
-  struct Route {
-    Peer* peer;  // null until it is first needed
+  struct Member {
+    Ref<Peer> peer;  // null until it is first needed
     ContextId context;
   };
 
@@ -81,7 +83,7 @@ class Communicator final : public ErrorScope {
   int rank_;
   int size_;
   int remote_size_;
-  mutable std::vector<Route> routes_;
+  mutable std::vector<Member> members_;
   std::uint32_t setups_ = 0;
   Ref<Group> group_;
   Ref<Group> remote_group_;
@@ -90,5 +92,7 @@ class Communicator final : public ErrorScope {
 };
 
 std::vector<Communicator*> living_communicators();
+// The one whose own context that is, or null.
+Communicator* find_communicator(ContextId block);
 
 }  // namespace tessera::mpi

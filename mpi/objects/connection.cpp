@@ -5,18 +5,17 @@
 #include <map>
 #include <utility>
 
-#include "mpi/engine/other_jobs.hpp"
-#include "mpi/engine/parting.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/engine/job/finalize.hpp"
+#include "mpi/engine/job/runtime.hpp"
 
 namespace tessera::mpi {
 
 Connection::Connection(const Group& local, const Group& remote) {
   if (local.is_within_own_job() && remote.is_within_own_job()) return;
   members_ = remote.members();
-  std::ranges::copy_if(members_, std::back_inserter(tied_),
+  std::ranges::copy_if(members_, std::back_inserter(retained_),
                        [](ProcessName name) { return job_id_of(name) != job().id; });
-  std::ranges::for_each(tied_, tie_to);
+  for (const ProcessName name : retained_) engine().peers.retain_foreign(name);
   if (&local != &remote) std::ranges::copy(local.members(), std::back_inserter(members_));
 }
 
@@ -36,8 +35,8 @@ void Connection::establish() {
 }
 
 void Connection::release() {
-  std::ranges::for_each(std::exchange(tied_, {}), untie_from);
   std::ranges::for_each(std::exchange(to_tell_, {}), send_release);
+  for (const ProcessName name : std::exchange(retained_, {})) engine().peers.release_foreign(name);
 }
 
 void Connection::dissolve() {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "mpi/engine/envelope.hpp"
+#include "mpi/engine/match/envelope.hpp"
 
 namespace tessera::mpi {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi {
 

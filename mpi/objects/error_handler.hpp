@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "mpi/engine/object.hpp"
+#include "mpi/base/object.hpp"
 
 namespace tessera::mpi {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "mpi/engine/runtime.hpp"
+#include "mpi/engine/job/runtime.hpp"
 
 namespace tessera::mpi {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "mpi/engine/object.hpp"
-#include "mpi/engine/process.hpp"
+#include "mpi/base/object.hpp"
+#include "mpi/base/process_name.hpp"
 #include "mpi/objects/session.hpp"
 
 namespace tessera::mpi {

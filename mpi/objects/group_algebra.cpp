@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "mpi/engine/envelope.hpp"
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/match/envelope.hpp"
 
 namespace tessera::mpi {
 namespace {

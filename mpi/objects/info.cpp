@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

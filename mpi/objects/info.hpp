@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mpi/engine/object.hpp"
+#include "mpi/base/object.hpp"
 
 namespace tessera::mpi {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/environment.hpp"
-#include "core/initial_error_handler.hpp"
-#include "core/text.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/environment.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 

@@ -4,15 +4,16 @@
 #include <thread>
 #include <vector>
 
-#include "core/log.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/lock.hpp"
-#include "mpi/engine/other_jobs.hpp"
-#include "mpi/engine/request.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "core/log/log.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/foreign_peers.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/progress/background_thread.hpp"
+#include "mpi/engine/progress/lock.hpp"
+#include "mpi/engine/progress/request.hpp"
 #include "mpi/objects/communicator.hpp"
 #include "mpi/objects/initial_error_handler.hpp"
-#include "mpi/objects/waits/reporter.hpp"
+#include "mpi/objects/lost_members.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -31,7 +32,7 @@ void release_connections(const Session* closed) {
   for (Communicator* comm : living_communicators()) {
     if (open_sessions == 0 || comm->group().session() == closed) comm->connection().release();
   }
-  flush_other_jobs();
+  flush_foreign_peers();
 }
 
 // The engine outlives the last session, for the other ranks may go on to open another with this one.
@@ -63,10 +64,9 @@ void set_common_attributes() {
   set_common_attribute(PredefinedKey::appnum, job().section);
 }
 
-void enter(Model model, ThreadLevel level) {
+void enter(Model model, ThreadLevel level, Monitor& monitor) {
   if (level == ThreadLevel::multiple) EngineLock::switch_on();
-  report_long_waits(level == ThreadLevel::multiple);
-  start_engine(model);
+  start_engine(model, communicator_membership(), monitor);
   [[maybe_unused]] static const int registered = std::atexit(at_exit);
   set_common_attributes();
   ++open_sessions;
@@ -79,6 +79,7 @@ void leave() {
       hooks().pop_back();
       hook();
     }
+    BackgroundThread::stop();
   }
   --open_sessions;
 }
@@ -99,9 +100,9 @@ void retire_predefined(Communicator& comm) {
 
 }  // namespace
 
-void initialize_world(ThreadLevel level) {
+void initialize_world(ThreadLevel level, Monitor& monitor) {
   if (world_model.was_initialized) fail(ErrorClass::other, "MPI can be initialized only once");
-  enter(Model::world, level);
+  enter(Model::world, level, monitor);
   main_thread = std::this_thread::get_id();
   world_model.thread_level = level;
   world_model.world = make_predefined("MPI_COMM_WORLD", job().name_of(0), job().size, kWorldContext);
@@ -127,9 +128,9 @@ void finalize_world() {
 
 bool is_main_thread() { return std::this_thread::get_id() == main_thread; }
 
-Ref<Session> open_session(ErrorHandler& handler, ThreadLevel level) {
+Ref<Session> open_session(ErrorHandler& handler, ThreadLevel level, Monitor& monitor) {
   auto session = make_ref<Session>(handler, level);
-  enter(Model::sessions, level);
+  enter(Model::sessions, level, monitor);
   return session;
 }
 

@@ -9,6 +9,7 @@
 namespace tessera::mpi {
 
 class Communicator;
+class Monitor;
 
 struct WorldModel {
   // Both are null before MPI_Init and after MPI_Finalize.
@@ -27,11 +28,11 @@ inline constinit WorldModel world_model;
 inline constinit std::atomic<int> open_sessions = 0;
 
 // Every level is provided as it is asked for.
-void initialize_world(ThreadLevel level);
+void initialize_world(ThreadLevel level, Monitor& monitor);
 void finalize_world();
 bool is_main_thread();
 
-Ref<Session> open_session(ErrorHandler& handler, ThreadLevel level);
+Ref<Session> open_session(ErrorHandler& handler, ThreadLevel level, Monitor& monitor);
 void close_session(Session& session);
 
 // Throws unless it is between MPI_Init and MPI_Finalize.

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/named_types.hpp"
 #include "mpi/objects/operations/kernels.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "mpi/engine/buffer.hpp"
+#include "mpi/base/buffer.hpp"
 #include "mpi/objects/datatype.hpp"
 
 namespace tessera::mpi {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "mpi/engine/object.hpp"
+#include "mpi/base/object.hpp"
 
 namespace tessera::mpi {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "mpi/engine/buffer.hpp"
+#include "mpi/base/buffer.hpp"
 #include "mpi/objects/datatypes/pattern.hpp"
 
 namespace tessera::mpi {

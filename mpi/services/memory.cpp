@@ -7,9 +7,9 @@
 #include <new>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
-#include "mpi/engine/shared_region.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/shared_memory.hpp"
 
 namespace tessera::mpi {
 namespace {

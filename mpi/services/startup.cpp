@@ -2,13 +2,14 @@
 
 #include <filesystem>
 
-#include "core/environment.hpp"
-#include "core/paths.hpp"
-#include "core/text.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/initial_error_handler.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/dynamic/spawn.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/environment.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -24,15 +25,15 @@ void describe(Info& info, const std::vector<std::string>& command_line) {
   }
   std::error_code unreadable;
   note("wdir", to_utf8(std::filesystem::current_path(unreadable)));
-  note("maxprocs", environment_variable("PMI_SIZE").value_or("1"));
+  note("maxprocs", environment_variable(kSizeVariable).value_or("1"));
   note(kInitialHandlerKey, initial_error_handler_name());
   add_memory_kinds(info);
 }
 
 }  // namespace
 
-void start_world(const std::vector<std::string>& command_line, ThreadLevel level) {
-  initialize_world(level);
+void start_world(const std::vector<std::string>& command_line, ThreadLevel level, Monitor& monitor) {
+  initialize_world(level, monitor);
   describe(Info::environment(), command_line);
   Info::environment().set("maxprocs", std::to_string(job().size));
   Info::environment().set("host", job().node_name);

@@ -1,20 +1,15 @@
 #include "link.hpp"
 
 #include <array>
+#include <bit>
 #include <new>
 #include <stdexcept>
 #include <string>
 
-#include "regions.hpp"
-
 namespace tessera::shm {
 namespace {
 
-// Up to these sizes, the two copies through a ring take less time than the exchange that a direct copy needs.
-constexpr std::size_t kLargestUnreadMapped = 16 << 10;
-constexpr std::size_t kLargestUnreadAwaited = 32 << 10;
-constexpr std::size_t kLargestUnread = 64 << 10;
-// And these take less time than inviting help does.
+// Up to these sizes, a copy takes less time than inviting help does.
 constexpr std::size_t kLargestUnhelpedMapped = 64 << 10;
 constexpr std::size_t kLargestUnhelped = 16 << 10;
 
@@ -173,16 +168,28 @@ void Link::ask_for_wake_up() {
   }
 }
 
-bool Link::read(void* local, std::uint64_t remote, std::size_t size, bool is_mutual) {
-  if (!may_copy_) return false;
+tessera_transfer_status Link::get(const tessera_transfer& transfer) {
+  const auto key = std::bit_cast<Key>(transfer.key);
+  const bool is_allowed = may_copy_ && key.locate(transfer.offset, transfer.size, TESSERA_ACCESS_GET);
+  return is_allowed && read(transfer.local, key, transfer.offset, transfer.size) ? TESSERA_DONE : TESSERA_DENIED;
+}
+
+tessera_transfer_status Link::put(const tessera_transfer& transfer) {
+  const auto remote = std::bit_cast<Key>(transfer.key).locate(transfer.offset, transfer.size, TESSERA_ACCESS_PUT);
+  return may_copy_ && remote && memory_->write(transfer.local, *remote, transfer.size) ? TESSERA_DONE : TESSERA_DENIED;
+}
+
+// Where this process sends too, its peer is likely to be busy with a copy of its own.
+bool Link::read(void* local, const Key& key, std::uint64_t offset, std::size_t size) {
+  const std::uint64_t remote = key.address + offset;
   const bool is_mapped = memory_->view(remote, size) != nullptr;
-  const bool is_worth_help =
-      !is_mutual && !sender_.is_crowded && size > (is_mapped ? kLargestUnhelpedMapped : kLargestUnhelped);
+  const bool is_worth_help = !sender_.registrations.has_sends() && !sender_.is_crowded &&
+                             size > (is_mapped ? kLargestUnhelpedMapped : kLargestUnhelped);
   void* record = is_worth_help ? reserve_record(sizeof(CopyInvitation)) : nullptr;
   if (record == nullptr) return may_copy_ = memory_->read(local, remote, size);
 
-  const CopyInvitation copy{remote, reinterpret_cast<std::uintptr_t>(local), size, ++copies_,
-                            sender_.identity.name < name()};
+  const CopyInvitation copy{remote,    reinterpret_cast<std::uintptr_t>(local), size,
+                            ++copies_, sender_.identity.name < name(),          key};
   SharedCopy& state = segment_.sender(number_).copy;
   open_copy(state, copy);
   new (record) CopyInvitation(copy);
@@ -190,19 +197,12 @@ bool Link::read(void* local, std::uint64_t remote, std::size_t size, bool is_mut
   return may_copy_ = read_share(state, copy, *memory_);
 }
 
-bool Link::write(const void* local, std::uint64_t remote, std::size_t size) {
-  return may_copy_ && memory_->write(local, remote, size);
-}
-
-void Link::help(SharedCopy& state, const CopyInvitation& copy) {
-  if (!is_retired()) write_share(state, copy, *memory_);
-}
-
-// The receiver of an awaited send can still ask for frames, should those prove faster.
-bool Link::favours_read(const void* data, std::size_t size, bool is_awaited) {
-  if (!may_copy_ || size <= kLargestUnreadMapped) return false;
-  if (find_region(*sender_.regions, reinterpret_cast<std::uintptr_t>(data), size) != nullptr) return true;
-  return size > std::min(eager_bytes(), is_awaited ? kLargestUnreadAwaited : kLargestUnread);
+// An invitation may come after its copy is over, and the memory is then no longer registered.
+void Link::help(SharedCopy& state, const CopyInvitation& invitation) {
+  const CopyInvitation copy = invitation;
+  const bool is_registered = sender_.registrations.holds(copy.key) && copy.bytes > 0 &&
+                             copy.key.locate(copy.source - copy.key.address, copy.bytes, TESSERA_ACCESS_GET);
+  if (is_registered && !is_retired()) write_share(state, copy, *memory_);
 }
 
 }  // namespace tessera::shm

@@ -12,6 +12,7 @@
 #include "cells.hpp"
 #include "peer_memory.hpp"
 #include "queue.hpp"
+#include "registrations.hpp"
 #include "ring.hpp"
 #include "shared_copy.hpp"
 #include "system.hpp"
@@ -34,7 +35,7 @@ struct Sender {
 
   Bell bell;
   Identity identity{};
-  const RegionList* regions = nullptr;
+  Registrations registrations;
   std::size_t eager_bytes = 0;
   bool copies_directly = false;
   bool is_crowded = false;
@@ -66,9 +67,6 @@ class Link {
     return line != nullptr ? line : reserve_any(size);
   }
 
-  // The peer was the last to read a ring or a slot.
-  bool is_held_elsewhere() const { return ticket_ == nullptr; }
-
   tessera_send_result commit(std::size_t size) {
     if (!Label::is_one_line(size) || !ring_.exists()) return commit_any(size);
     ring_.commit_line(RecordKind::frame, size);
@@ -76,12 +74,11 @@ class Link {
     return TESSERA_SENT;
   }
 
-  bool read(void* local, std::uint64_t remote, std::size_t size, bool is_mutual);
-  bool write(const void* local, std::uint64_t remote, std::size_t size);
-  bool favours_read(const void* data, std::size_t size, bool is_awaited);
+  tessera_transfer_status get(const tessera_transfer& transfer);
+  tessera_transfer_status put(const tessera_transfer& transfer);
   void expect_short_answer() { ring_.expect_short_record(); }
   // Does a share of the peer's read.
-  void help(SharedCopy& state, const CopyInvitation& copy);
+  void help(SharedCopy& state, const CopyInvitation& invitation);
 
   // For a link that is full.
   bool has_room_again();
@@ -97,6 +94,8 @@ class Link {
 
  private:
   bool is_retired() const { return !mapping_; }
+
+  bool read(void* local, const Key& key, std::uint64_t offset, std::size_t size);
 
   void* reserve_any(std::size_t size);
   void* reserve_record(std::size_t size);

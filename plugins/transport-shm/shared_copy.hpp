@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "peer_memory.hpp"
+#include "registrations.hpp"
 #include "segment.hpp"
 
 namespace tessera::shm {
@@ -19,6 +20,7 @@ struct CopyInvitation {
   std::uint64_t bytes;
   std::uint64_t serial;
   bool reader_has_front;
+  Key key;  // of the source
 };
 
 // The reader opens the copy, sends the invitation, and then does its share. That returns when all is copied, or

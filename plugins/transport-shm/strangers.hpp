@@ -18,6 +18,9 @@ namespace tessera::shm {
 class Strangers {
  public:
   void add(Link& link, std::string_view locator);
+  void remove(const Link& link) {
+    std::erase_if(watched_, [&](const Stranger& stranger) { return stranger.link == &link; });
+  }
 
   std::int32_t longest_sleep_ms() const { return watched_.empty() ? -1 : kInterval.count(); }
   void note_waking() { is_due_ = !watched_.empty() && Clock::now() >= next_look_; }

@@ -29,6 +29,7 @@ class Transport {
   };
 
   using Link = shm::Link;
+  using Memory = Key;
 
   Transport(plugin::Host host, const tessera_transport_setup& setup)
       : events_(*setup.events),
@@ -38,7 +39,6 @@ class Transport {
         fragment_bytes_(static_cast<std::size_t>(host.number("shm.fragment"))) {
     sender_.copies_directly = host.number("shm.direct_copy") != 0 && !is_memory_checked();
     sender_.is_crowded = setup.crowded != 0;
-    sender_.regions = &receiver_.inbox().regions;
     sender_.eager_bytes = static_cast<std::size_t>(host.number("shm.eager"));
     if (const auto launcher = host.fact(TESSERA_FACT_LAUNCHER_PROCESS); launcher && sender_.copies_directly) {
       permit_copies_by_descendants_of(static_cast<std::uint32_t>(std::stoul(std::string(*launcher))));
@@ -65,8 +65,27 @@ class Transport {
         std::clamp<std::size_t>(fragment_bytes_ + TESSERA_FRAME_PREFIX, TESSERA_FRAME_MIN, link.largest_frame());
     limits.eager = link.eager_bytes();
     limits.smallest_piece = 4 << 10;
+    limits.capabilities =
+        TESSERA_LINK_SHARED_MEMORY | (sender_.copies_directly ? TESSERA_LINK_GET | TESSERA_LINK_PUT : 0);
+    limits.blocking_get = 32 << 10;
+    limits.nonblocking_get = 64 << 10;
     return link;
   }
+
+  void disconnect(tessera_process name) {
+    const auto link = sender_.links.find(name);
+    if (link == sender_.links.end()) return;
+    strangers_.remove(*link->second);
+    link->second->retire();
+  }
+
+  Key& register_memory(void* data, std::size_t size, std::uint32_t access, tessera_key& key) {
+    Key& registered = sender_.registrations.add(data, size, access);
+    key = std::bit_cast<tessera_key>(registered);
+    return registered;
+  }
+
+  void deregister_memory(Key& key) { sender_.registrations.remove(key); }
 
   bool poll() {
     const bool found = receiver_.poll();

@@ -14,11 +14,6 @@ tessera_send_result Link::send(const void* head, std::size_t head_size, const vo
   return push(Header::of(RecordKind::parcel, body_size, head_size), body);
 }
 
-tessera_send_result Link::lend(const void* head, std::size_t head_size, const void* body, std::size_t body_size) {
-  if (has_room()) writer_.lend_body();
-  return send(head, head_size, body, body_size);
-}
-
 bool Link::has_room() {
   if (state_ != State::open && state_ != State::peer_closed) owes_writable_ = true;
   return !owes_writable_;

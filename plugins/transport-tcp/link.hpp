@@ -31,10 +31,6 @@ class Link {
   void* reserve(std::size_t /*size*/) { return has_room() ? writer_.prepare() : nullptr; }
   tessera_send_result commit(std::size_t size);
   tessera_send_result send(const void* head, std::size_t head_size, const void* body, std::size_t body_size);
-  bool favours_loan(std::size_t size) {
-    return state_ == State::open && station_.loans.are_worth_it(output(), round_trip_, size);
-  }
-  tessera_send_result lend(const void* head, std::size_t head_size, const void* body, std::size_t body_size);
 
   // These two raise no event. The first does nothing if the peer has called already, and throws if it fails at once.
   void call(const Card& card, const std::vector<Ip>& own_addresses);

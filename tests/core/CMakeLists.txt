@@ -7,7 +7,7 @@ tessera_sources(core-test
 )
 set(odd_plugins ${CMAKE_CURRENT_BINARY_DIR}/odd-plugins)
 target_compile_definitions(core-test PRIVATE ODD_PLUGINS="${odd_plugins}")
-target_link_libraries(core-test PRIVATE tessera-core GTest::gtest_main)
+target_link_libraries(core-test PRIVATE tessera-core tessera-job-protocol GTest::gtest_main)
 set_target_properties(core-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(core-test transport-shm transport-tcp)
 add_test(NAME core COMMAND core-test)

@@ -1,4 +1,4 @@
-#include "core/cgroup.hpp"
+#include "support/os/cgroup.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/config_error.hpp"
+#include "core/config/config_error.hpp"
 
 namespace tessera {
 

@@ -1,4 +1,4 @@
-#include "core/plugins.hpp"
+#include "core/plugin/plugins.hpp"
 
 #include <gtest/gtest.h>
 #include <tessera/transport.h>
@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/paths.hpp"
-#include "core/plugin_host.hpp"
-#include "core/text.hpp"
+#include "core/plugin/plugin_host.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 #include "tests/core/complaint.hpp"
 
 namespace tessera {

@@ -1,12 +1,12 @@
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "core/environment.hpp"
-#include "core/open_mpi_keys.hpp"
-#include "core/settings_file.hpp"
+#include "core/config/open_mpi_keys.hpp"
+#include "core/config/settings_file.hpp"
+#include "support/os/environment.hpp"
 #include "tests/core/complaint.hpp"
 
 namespace tessera {

@@ -1,11 +1,11 @@
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "core/pmi_wire.hpp"
-#include "core/spelling.hpp"
+#include "protocol/pmi_wire.hpp"
+#include "support/spelling.hpp"
 
 namespace tessera {
 namespace {

@@ -2,12 +2,12 @@
 // also a rank's lines.
 #include <cstdlib>
 
-#include "core/config_error.hpp"
-#include "core/pmi_wire.hpp"
-#include "core/text.hpp"
+#include "core/config/config_error.hpp"
 #include "manager/mpiexec/names.hpp"
 #include "manager/mpiexec/spawn_request.hpp"
 #include "manager/protocol/job_messages.hpp"
+#include "protocol/pmi_wire.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

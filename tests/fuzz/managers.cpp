@@ -3,10 +3,10 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/installation.hpp"
-#include "core/text.hpp"
 #include "manager/cluster/tunnel.hpp"
 #include "manager/smpd/admission.hpp"
+#include "support/os/installation.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/text.hpp"
 #include "manager/mpiexec/line_merger.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "core/pmi_wire.hpp"
-#include "core/text.hpp"
 #include "manager/mpiexec/command_line.hpp"
 #include "manager/mpiexec/hosts.hpp"
 #include "manager/mpiexec/spawn_request.hpp"
 #include "manager/mpiexec/text_file.hpp"
 #include "manager/protocol/job_messages.hpp"
+#include "protocol/pmi_wire.hpp"
+#include "support/text.hpp"
 #include "tests/core/complaint.hpp"
 
 namespace tessera::manager {

@@ -4,11 +4,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/text.hpp"
 #include "manager/agent/binding.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/io/system.hpp"
 #include "manager/mpiexec/placement.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -29,7 +29,7 @@ function(tessera_mpi_test name)
 endfunction()
 
 add_executable(mpi-engine-test engine/credit_test.cpp engine/engine_test.cpp objects/context_blocks_test.cpp)
-target_link_libraries(mpi-engine-test PRIVATE mpi-engine GTest::gtest_main)
+target_link_libraries(mpi-engine-test PRIVATE mpi-base mpi-engine GTest::gtest_main)
 add_test(NAME mpi.engine COMMAND mpi-engine-test)
 
 tessera_mpi_test(point-to-point SOURCES point_to_point_test.cpp RANKS 1 2 5)

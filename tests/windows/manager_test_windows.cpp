@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/config_error.hpp"
+#include "core/config/config_error.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/drives.hpp"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "core/installation.hpp"
-#include "core/plugins.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/keeper.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/system.hpp"
+#include "support/os/installation.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 // Each command returns the exit status, or throws: a ConfigError gives status 2, and any other exception 1.
 namespace tessera::mpictl {

@@ -3,10 +3,10 @@
 #include <array>
 #include <filesystem>
 
-#include "core/installation.hpp"
-#include "core/paths.hpp"
-#include "core/plugins.hpp"
-#include "core/text.hpp"
+#include "core/plugin/plugins.hpp"
+#include "support/os/installation.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 #include "tools/mpictl/commands.hpp"
 
 namespace tessera::mpictl {

@@ -4,11 +4,11 @@
 #include <ctime>
 #include <tuple>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "core/log/log.hpp"
 #include "manager/cluster/job_endpoint.hpp"
 #include "manager/cluster/local_endpoint.hpp"
 #include "manager/io/system.hpp"
+#include "support/text.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <string_view>
 
-#include "core/installation.hpp"
-#include "core/log.hpp"
-#include "core/spelling.hpp"
+#include "core/log/log.hpp"
+#include "support/os/installation.hpp"
+#include "support/spelling.hpp"
 #include "tools/mpictl/commands.hpp"
 
 namespace tessera::mpictl {

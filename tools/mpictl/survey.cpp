@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/plugins.hpp"
+#include "core/plugin/plugins.hpp"
 #include "manager/io/pipes.hpp"
 
 namespace tessera::mpictl {

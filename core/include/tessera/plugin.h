@@ -5,7 +5,8 @@
  * the process: plugins are never unloaded.
  *
  * Tables only grow at their end, and each starts with its size. Whoever reads one treats the members past that
- * size as null, so an older plugin keeps loading. Only another major version is refused.
+ * size as null, so an older plugin keeps loading. Another major version is refused, and so is a transport of version
+ * 1.0 that has any call after `send`.
  *
  * No exception or longjmp may cross this border in either direction. All text is UTF-8. A plugin may not count on
  * finding the host's symbols: all that the host offers is in the tables that it passes in. */
@@ -20,7 +21,7 @@ extern "C" {
 #endif
 
 #define TESSERA_PLUGIN_MAJOR 1
-#define TESSERA_PLUGIN_MINOR 0
+#define TESSERA_PLUGIN_MINOR 1
 
 #ifdef _WIN32
 #define TESSERA_PLUGIN_EXPORT __declspec(dllexport)

@@ -1,14 +1,14 @@
 /* A transport carries frames between processes: whole, in order, and exactly once. It knows nothing of MPI.
  *
  * Links.    A link is a one-way pipe to one peer, made by connect. The peer need not connect back, and may answer
- *           through another transport. A process never connects to itself, nor twice to one peer.
+ *           through another transport. A process never connects to itself, and has one link to a peer at a time.
  * Threads.  The host makes one call at a time, though not always on the same thread. Between arm and disarm it may
- *           still connect and send; whatever that leaves to be done must make the wait handle ready.
+ *           make any call but poll; whatever that leaves to be done must make the wait handle ready.
  * Events.   Events are raised only from within poll, on its thread. An event's handler may call anything but poll,
- *           arm, disarm and close.
+ *           arm, disarm, disconnect and close.
  * Blocking. No call waits for a peer.
  * Failure.  Peers may join, leave or fail at any time. A link that breaks raises `failed` once and has no room from
- *           then on. A peer that closes in good order raises nothing, and frames sent to it are dropped. */
+ *           then on. A peer that closes in good order is no failure, and frames sent to it are dropped. */
 #ifndef TESSERA_TRANSPORT_H
 #define TESSERA_TRANSPORT_H
 
@@ -29,27 +29,59 @@ extern "C" {
 
 typedef struct tessera_endpoint tessera_endpoint; /* an open transport */
 typedef struct tessera_link tessera_link;
-typedef struct tessera_peer tessera_peer; /* the host's record of another process */
+typedef struct tessera_peer tessera_peer;     /* the host's record of another process */
+typedef struct tessera_memory tessera_memory; /* a registration */
 
 /* A process's name, unique among all that may ever meet. Those of one job differ only in their lowest TESSERA_RANK_BITS
  * bits. A job ends when one of its processes dies, but only `failed` tells it that a process of another has. */
 typedef uint64_t tessera_process;
 #define TESSERA_RANK_BITS 24
 
+/* Names registered memory to a peer. Only the transport knows what the words mean. They have passed through another
+ * process, so a transfer must touch no memory that a false key names, here or there. */
+typedef struct tessera_key {
+  uint64_t words[4];
+} tessera_key;
+
+/* What peers may do with registered memory. */
+#define TESSERA_ACCESS_GET 1U
+#define TESSERA_ACCESS_PUT 2U
+
+/* A get or a put. The local memory is not registered; a transport that needs it so does that itself. */
+typedef struct tessera_transfer {
+  uint64_t id; /* comes back in `completed` */
+  void* local;
+  size_t size;
+  tessera_key key;
+  uint64_t offset; /* from the start of the registered memory */
+} tessera_transfer;
+
+typedef enum tessera_transfer_status {
+  TESSERA_DONE,    /* the data is in its place, where any frame sent from now on finds it */
+  TESSERA_STARTED, /* `completed` or `failed` follows, and the local memory is borrowed until then */
+  TESSERA_DENIED,  /* it cannot be done, though part of the target may have been written; the host then uses frames */
+} tessera_transfer_status;
+
 typedef struct tessera_transport_events {
   uint32_t size;
   void* context;
-  /* Gives the record to use in the other events. The same name always gives the same record. */
+  /* Gives the record to use in the other events. A name gives the same record until its `disconnect`. */
   tessera_peer* (*identify)(void* context, tessera_process name);
   /* A frame has arrived. It is aligned to 8 bytes, and valid until this returns. */
   void (*deliver)(tessera_peer* from, const void* frame, size_t size);
   /* The head of a `send` has arrived: gives the place for its body. `placed` follows, before any later frame of
-   * this peer, when the whole body is there. */
+   * this peer, when the whole body is there. Null if the host has no memory for it, which breaks the link. */
   void* (*place)(tessera_peer* from, const void* head, size_t head_size, size_t body_size);
   void (*placed)(tessera_peer* from);
   /* The link, having said TESSERA_FULL or TESSERA_PENDING or refused a reserve, holds nothing back and has room. */
   void (*writable)(tessera_peer* to);
+  /* The transport is done with all memory that it had borrowed or was filling for this peer. */
   void (*failed)(tessera_peer* peer, const char* reason);
+  /* A transfer that was TESSERA_STARTED is now TESSERA_DONE or TESSERA_DENIED. They may end in any order. */
+  void (*completed)(tessera_peer* peer, uint64_t id, tessera_transfer_status status);
+  /* Optional. The peer has closed in good order, and all its frames have been delivered. This lets the host
+   * disconnect it, so that a process which outlives many others does not grow. */
+  void (*closed)(tessera_peer* peer);
 } tessera_transport_events;
 
 typedef struct tessera_transport_setup {
@@ -66,12 +98,24 @@ typedef enum tessera_send_result {
   TESSERA_FULL,    /* not taken; try again after `writable` */
 } tessera_send_result;
 
+/* A link's capabilities. */
+#define TESSERA_LINK_GET 1U
+#define TESSERA_LINK_PUT 2U
+/* The peer's core reads a frame where `reserve` has put it, and no get or put is ever TESSERA_STARTED. */
+#define TESSERA_LINK_SHARED_MEMORY 4U
+
+/* What a link can do, and at what cost. The host picks each message's protocol from this alone. It starts as zeroes. */
 typedef struct tessera_link_limits {
   size_t frame; /* the largest frame; longer data goes through `send`, or else in frames of this size */
   size_t eager; /* up to this size, sending data unasked beats first asking where to put it */
   /* Where frames are cheap, the host cuts data into pieces down to this size, so that the receiver can start on it
    * early. Leave it 0 to get as few frames as can be. */
   size_t smallest_piece;
+  uint32_t capabilities;
+  /* Above these sizes a get beats frames even within `eager`: for a sender that waits for the message to leave, and for
+   * one that may do other work meanwhile. 0 for never. */
+  size_t blocking_get;
+  size_t nonblocking_get;
 } tessera_link_limits;
 
 typedef struct tessera_wait {
@@ -90,7 +134,7 @@ typedef struct tessera_transport {
   const char* (*address)(tessera_endpoint* endpoint);
   /* Not 0 if this transport can carry frames to that address. */
   int (*reaches)(tessera_endpoint* endpoint, const char* address);
-  /* Null on failure. The link may have no room at first. It lives until close. */
+  /* Null on failure. The link may have no room at first. It lives until disconnect or close. */
   tessera_link* (*connect)(tessera_endpoint* endpoint, tessera_process name, const char* address,
                            tessera_link_limits* limits, tessera_error* error);
 
@@ -114,10 +158,21 @@ typedef struct tessera_transport {
   tessera_send_result (*send)(tessera_link* link, const void* head, size_t head_size, const void* body,
                               size_t body_size);
 
-  /* Copy from or to an address in the peer, whether or not it is polling. They return 0 if the system forbids it,
-   * and the host then uses frames. A read `is_mutual` if the peer has data to read from this process meanwhile. */
-  int (*read)(tessera_link* link, void* local, uint64_t remote, size_t size, int is_mutual);
-  int (*write)(tessera_link* link, const void* local, uint64_t remote, size_t size);
+  /* Drops all that concerns a process, which need not have a link, or be known at all. What was TESSERA_SENT need no
+   * longer arrive. Once this returns, no memory is read or written for that process, and its record is not used again.
+   * The host calls it for a peer that has closed, failed or broken the host's own protocol. */
+  void (*disconnect)(tessera_endpoint* endpoint, tessera_process name);
+
+  /* Opens memory to the peers that are given the key, with TESSERA_ACCESS_ flags. Null on failure. The host
+   * deregisters it when no transfer is left, or their peers are disconnected; close deregisters the rest. */
+  tessera_memory* (*register_memory)(tessera_endpoint* endpoint, void* data, size_t size, uint32_t access,
+                                     tessera_key* key, tessera_error* error);
+  void (*deregister_memory)(tessera_endpoint* endpoint, tessera_memory* memory);
+
+  /* Copy from or to the peer's registered memory, whether or not the link has room for frames. They are called only on
+   * links with that capability. Either needs the three calls above. */
+  tessera_transfer_status (*get)(tessera_link* link, const tessera_transfer* transfer);
+  tessera_transfer_status (*put)(tessera_link* link, const tessera_transfer* transfer);
 
   /* Makes zeroed, page-aligned memory that the processes which reach this one can attach by `name`, a buffer of
    * TESSERA_ADDRESS_MAX + 1 characters, for as long as its maker has not detached it. Null on failure. */
@@ -128,22 +183,6 @@ typedef struct tessera_transport {
   /* Like `address`, but for processes of other jobs, which may be on any node. A transport that listens only where
    * its own job needs it must listen more widely from now on. Null on failure. */
   const char* (*public_address)(tessera_endpoint* endpoint, tessera_error* error);
-
-  /* These bytes are about to be sent. Returns not 0 if the peer should have the chance to `read` them. It may still
-   * ask for frames where it finds those faster. Unless the send `is_awaited`, this process may soon stop polling for a
-   * long time. For data within the eager limit the answer must not change from one time to the next.
-   * Without this call, data past that limit is read. */
-  int (*favours_read)(tessera_link* link, const void* data, size_t size, int is_awaited);
-
-  /* Returns not 0 if the memory that `reserve` has just given may lie in another core's cache. The host may then
-   * fill a large frame with stores that go past the caches. */
-  int (*is_held_elsewhere)(tessera_link* link);
-
-  /* Both or neither. `lend` is a `send` whose body stays borrowed until the peer has seen `placed`, which the host
-   * finds out for itself. It is called only after `favours_loan` has said that so many bytes are worth that wait. */
-  int (*favours_loan)(tessera_link* link, size_t body_size);
-  tessera_send_result (*lend)(tessera_link* link, const void* head, size_t head_size, const void* body,
-                              size_t body_size);
 } tessera_transport;
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 //     struct Link {
 //       void* reserve(size_t size);
 //       tessera_send_result commit(size_t size);
-//       // Optional: send; read and write; favours_read; is_held_elsewhere; favours_loan and lend.
+//       // Optional: send; get(const tessera_transfer&); put(const tessera_transfer&).
 //     };
 //     Pigeon(tessera::plugin::Host host, const tessera_transport_setup& setup);
 //     const std::string& address() const;
@@ -16,11 +16,15 @@
 //     bool poll();
 //     bool arm(tessera_wait& wait);
 //     void disarm();
-//     // Optional: kSettings; public_address(); Region share(size), attach(name, size) and detach(memory).
+//     // Optional: kSettings; public_address(); disconnect(name);
+//     //   Memory& register_memory(data, size, access, tessera_key&) and deregister_memory(Memory&), for any type
+//     Memory;
+//     //   Region share(size), attach(name, size) and detach(memory).
 //   };
 //   TESSERA_TRANSPORT(Pigeon)
 //
-// The constructor, connect, public_address, share and attach report failure by throwing. Nothing else may throw.
+// The constructor, connect, public_address, register_memory, share and attach report failure by throwing. Nothing else
+// may throw.
 #pragma once
 
 #include <tessera/transport.h>
@@ -40,6 +44,7 @@ class TransportAdapter {
     tessera_transport table{describe<tessera_transport, Transport>("transport")};
     add_endpoint_calls(table);
     add_link_calls(table);
+    if constexpr (requires { &Transport::register_memory; }) add_memory_calls(table);
     if constexpr (requires { &Transport::share; }) add_region_calls(table);
     return table;
   }
@@ -69,6 +74,11 @@ class TransportAdapter {
       return self(endpoint).arm(*wait);
     };
     table.disarm = [](tessera_endpoint* endpoint) noexcept { self(endpoint).disarm(); };
+    if constexpr (requires { &Transport::disconnect; }) {
+      table.disconnect = [](tessera_endpoint* endpoint, tessera_process name) noexcept {
+        self(endpoint).disconnect(name);
+      };
+    }
     if constexpr (requires { &Transport::public_address; }) {
       table.public_address = [](tessera_endpoint* endpoint, tessera_error* error) {
         return guarded(error, [&] { return self(endpoint).public_address().c_str(); });
@@ -83,29 +93,27 @@ class TransportAdapter {
       table.send = [](tessera_link* link, const void* head, size_t head_size, const void* body,
                       size_t body_size) noexcept { return self(link).send(head, head_size, body, body_size); };
     }
-    if constexpr (requires { &Link::lend; }) {
-      table.favours_loan = [](tessera_link* link, size_t size) noexcept -> int {
-        return self(link).favours_loan(size);
-      };
-      table.lend = [](tessera_link* link, const void* head, size_t head_size, const void* body,
-                      size_t body_size) noexcept { return self(link).lend(head, head_size, body, body_size); };
-    }
-    if constexpr (requires { &Link::read; }) {
-      table.read = [](tessera_link* link, void* local, uint64_t remote, size_t size, int is_mutual) noexcept -> int {
-        return self(link).read(local, remote, size, is_mutual != 0);
-      };
-      table.write = [](tessera_link* link, const void* local, uint64_t remote, size_t size) noexcept -> int {
-        return self(link).write(local, remote, size);
+    if constexpr (requires { &Link::get; }) {
+      table.get = [](tessera_link* link, const tessera_transfer* transfer) noexcept {
+        return self(link).get(*transfer);
       };
     }
-    if constexpr (requires { &Link::favours_read; }) {
-      table.favours_read = [](tessera_link* link, const void* data, size_t size, int is_awaited) noexcept -> int {
-        return self(link).favours_read(data, size, is_awaited != 0);
+    if constexpr (requires { &Link::put; }) {
+      table.put = [](tessera_link* link, const tessera_transfer* transfer) noexcept {
+        return self(link).put(*transfer);
       };
     }
-    if constexpr (requires { &Link::is_held_elsewhere; }) {
-      table.is_held_elsewhere = [](tessera_link* link) noexcept -> int { return self(link).is_held_elsewhere(); };
-    }
+  }
+
+  static void add_memory_calls(tessera_transport& table) {
+    table.register_memory = [](tessera_endpoint* endpoint, void* data, size_t size, uint32_t access, tessera_key* key,
+                               tessera_error* error) {
+      return reinterpret_cast<tessera_memory*>(
+          guarded(error, [&] { return &self(endpoint).register_memory(data, size, access, *key); }));
+    };
+    table.deregister_memory = [](tessera_endpoint* endpoint, tessera_memory* memory) noexcept {
+      self(endpoint).deregister_memory(*reinterpret_cast<typename Transport::Memory*>(memory));
+    };
   }
 
   static void add_region_calls(tessera_transport& table) {

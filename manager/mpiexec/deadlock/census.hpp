@@ -11,8 +11,8 @@
 #include <map>
 #include <vector>
 
-#include "core/wait_report.hpp"
 #include "manager/mpiexec/world.hpp"
+#include "protocol/wait_report.hpp"
 
 namespace tessera::manager::deadlock {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/text.hpp"
 #include "manager/mpiexec/deadlock/explanation.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager::deadlock {
 namespace {

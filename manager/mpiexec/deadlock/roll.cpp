@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager::deadlock {
 namespace {

@@ -5,10 +5,10 @@
 #include <exception>
 #include <utility>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "core/log/log.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/io/pipes.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager::deadlock {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/wait_report.hpp"
 #include "manager/io/event_loop.hpp"
 #include "manager/io/keeper.hpp"
+#include "protocol/wait_report.hpp"
 
 namespace tessera::manager::deadlock {
 

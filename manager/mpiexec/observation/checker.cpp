@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/text.hpp"
 #include "manager/mpiexec/observation/profile.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

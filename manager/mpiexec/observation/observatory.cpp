@@ -6,11 +6,11 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <filesystem>
 
-#include "core/paths.hpp"
-#include "core/text.hpp"
 #include "manager/mpiexec/observation/checker.hpp"
 #include "manager/mpiexec/observation/report_page.hpp"
 #include "manager/mpiexec/observation/trace_file.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

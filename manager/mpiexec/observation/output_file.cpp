@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/config_error.hpp"
-#include "core/paths.hpp"
+#include "core/config/config_error.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::manager {
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import watch
+from . import profiling
 from .c_header import parameter_list, return_type
 from .model import Api, Direction, Function, Parameter, public_name
 from .syntax import TableError, filled, names_in
@@ -126,7 +126,7 @@ def _work(api: Api, function: Function) -> list[str]:
             lines += _store(function, each, each.name)
     if "blocks" in function.options:
         lines.append("move_pending_operations();")
-    return [*lines, *watch.after_work(function), "return MPI_SUCCESS;"]
+    return [*lines, *profiling.after_work(function), "return MPI_SUCCESS;"]
 
 
 def _failure(api: Api, function: Function) -> list[str]:
@@ -149,15 +149,15 @@ def _guarded_call(api: Api, function: Function, steps: list[str]) -> list[str]:
     tool = "tool" in function.options
     if not anytime:
         steps = ["require_tool_interface();" if tool else "require_running();", *steps]
-    habit = "".join(f", observer::Habit::{each}" for each in ("polls", "starts") if each in function.options)
-    entry = [f'const Call call("{public_name(function.name)}"{habit});']
+    call_class = "".join(f", profiler::CallClass::{each}" for each in ("polls", "starts") if each in function.options)
+    entry = [f'const Call call("{public_name(function.name)}"{call_class});']
     before, on_failure = ([], entry) if "lockless" in function.options else (entry, [])
     return [*before, "try {", *indented(steps), *block("} catch (...)", [*on_failure, *_failure(api, function)])]
 
 
 def definition(api: Api, function: Function) -> list[str]:
     checks = [line for each in function.parameters for line in _output_checks(function, each)]
-    steps = [*_inputs(function), *checks, *watch.before_work(function), *_work(api, function)]
+    steps = [*_inputs(function), *checks, *profiling.before_work(function), *_work(api, function)]
     if "unlocked" not in function.options:
         steps = _guarded_call(api, function, steps)
     signature = f"{return_type(api, function)} P{function.name}({parameter_list(function, 'c_')})"

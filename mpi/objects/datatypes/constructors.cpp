@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/recipe_shape.hpp"
 #include "mpi/objects/datatypes/shape_algebra.hpp"
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/named_types.hpp"
 #include "mpi/objects/datatypes/signature.hpp"
 #include "mpi/objects/operations/wide_numbers.hpp"

@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <vector>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/named_types.hpp"
 #include "mpi/objects/group.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "mpi/engine/buffer.hpp"
+#include "mpi/base/buffer.hpp"
 #include "mpi/objects/type_layout.hpp"
 #include "mpi/services/collectives/pooled_vector.hpp"
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
-#include "mpi/engine/peer.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/protocol/receive.hpp"
 #include "mpi/services/collectives/node_memory.hpp"
 #include "mpi/services/collectives/selection.hpp"
 #include "mpi/services/collectives/values.hpp"
@@ -55,7 +55,7 @@ std::unique_ptr<Board> Board::open(const Communicator& communicator, const Team&
   std::optional<SharedRegion> region = share_memory(node, bytes_for(node.size()), open_boards < kMostBoards);
   if (!region) return nullptr;
   auto board = std::make_unique<Board>(communicator, node, std::move(*region));
-  bcast(node, bytes_of(board->is_crowded_), 0).wait();
+  bcast(node, bytes_of(board->is_oversubscribed_), 0).wait();
   return board;
 }
 
@@ -67,8 +67,8 @@ Board::Board(const Communicator& communicator, const Team& node, SharedRegion re
       holders_(node.size() * kSlots),
       rank_(node.rank()),
       size_(node.size()),
-      spins_(job().is_crowded ? 0 : kSpins),
-      is_crowded_(job().is_crowded),
+      spins_(job().is_oversubscribed ? 0 : kSpins),
+      is_oversubscribed_(job().is_oversubscribed),
       communicator_(communicator),
       members_(node.nodes().ranks_of(node.nodes().node_of(communicator.rank()))) {
   ++open_boards;
@@ -79,8 +79,8 @@ Board::~Board() { --open_boards; }
 void Board::await_slowly(int writer, const std::atomic<Step>& counter, Step step) {
   WakeUpCall call(*this, writer);
   const Envelope from_writer = communicator_.from(members_[writer], 0, Traffic::collective);
-  wait_until([&] { return counter.load(std::memory_order_acquire) >= step; }, {.before_sleep = &call},
-             {.pattern = &from_writer});
+  wait_for_sender(from_writer, [&] { return counter.load(std::memory_order_acquire) >= step; },
+                  {.before_sleep = &call});
 }
 
 void Board::await_finish(Step step) {
@@ -93,11 +93,10 @@ void Board::await_finish(Step step) {
   finished_by_all_ = least;
 }
 
-// Any frame wakes a rank, and this one means nothing else.
 void Board::wake_sleepers() {
   for (int other = 0; other < size_; ++other) {
     if (columns_[other].sleeps_for.load(std::memory_order_relaxed) != rank_ + 1) continue;
-    communicator_.peer(members_[other]).tell({.kind = FrameKind::credit});
+    communicator_.peer(members_[other]).wake();
   }
 }
 

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/engine/shared_region.hpp"
-#include "mpi/engine/spinning.hpp"
+#include "mpi/base/copy/cache_hints.hpp"
+#include "mpi/engine/shared_memory.hpp"
 #include "mpi/objects/communicator.hpp"
 #include "mpi/services/collectives/team.hpp"
 
@@ -39,7 +39,7 @@ class Board {
   int rank() const { return rank_; }
   int size() const { return size_; }
   // The same in all ranks.
-  bool is_crowded() const { return is_crowded_; }
+  bool is_oversubscribed() const { return is_oversubscribed_; }
 
   // Returns the first of so many new steps.
   Step take_steps(std::size_t count) { return std::exchange(next_step_, next_step_ + count); }
@@ -63,7 +63,7 @@ class Board {
     const Note& awaited = note(writer, step);
     await(writer, awaited.step, step);
     // Our next line then comes while the caller is on its way to the next call: 70 ns less between distant cores.
-    prepare_store(&note(rank_, next_step_ + (step == next_step_ ? 1 : 0)));
+    prefetch_for_write(&note(rank_, next_step_ + (step == next_step_ ? 1 : 0)));
     return awaited.total;
   }
 
@@ -76,9 +76,9 @@ class Board {
   std::byte* slot(std::size_t number) const { return slots_ + number * kSlotStride; }
 
   // A slot stays in the cache of whoever read it last, which only one of two ranks can know.
-  void note_read(std::size_t slot) { holders_[slot] = size_ == 2 ? Holder::this_core : Holder::any_core; }
+  void note_read(std::size_t slot) { holders_[slot] = size_ == 2 ? CacheOwner::this_core : CacheOwner::any_core; }
   // For a slot that is about to be filled for others.
-  Holder give_away(std::size_t slot) { return std::exchange(holders_[slot], Holder::any_core); }
+  CacheOwner give_away(std::size_t slot) { return std::exchange(holders_[slot], CacheOwner::any_core); }
 
   void finish(Step step) {
     columns_[rank_].finished.store(step, std::memory_order_release);
@@ -136,13 +136,13 @@ class Board {
   Header* header_;
   Column* columns_;
   std::byte* slots_;
-  std::vector<Holder> holders_;
+  std::vector<CacheOwner> holders_;
   Step next_step_ = 1;
   Step finished_by_all_ = 0;
   int rank_;
   int size_;
   int spins_;
-  bool is_crowded_ = false;
+  bool is_oversubscribed_ = false;
   const Communicator& communicator_;
   std::span<const int> members_;
 };

@@ -39,8 +39,8 @@ class Reducer {
     copy(type_.buffer(from, count_in(bytes)), type_.buffer(to, count_in(bytes)));
   }
 
-  void hand_over(const std::byte* from, std::byte* post, std::size_t bytes, Holder holder) const {
-    if (is_dense_) return Buffer::contiguous(from, bytes).hand_over(0, post, bytes, holder);
+  void copy_in(const std::byte* from, std::byte* post, std::size_t bytes, CacheOwner holder) const {
+    if (is_dense_) return Buffer::contiguous(from, bytes).copy_in(0, post, bytes, holder);
     move(from, post, bytes);
   }
 
@@ -100,7 +100,7 @@ void reduce_whole(Board& board, const Reducer& reducer, int root) {
   const Stream stream(board, root == kEveryRank ? Flow::all_to_all : towards_root(board), reducer.total(), 1,
                       reducer.extent());
   const auto write = [&](const Portion& portion, std::byte* post) {
-    reducer.hand_over(reducer.input(portion.offset), post, portion.bytes, portion.holder);
+    reducer.copy_in(reducer.input(portion.offset), post, portion.bytes, portion.holder);
   };
   const auto read = [&](const Portion& portion) {
     const auto operand = [&](int rank) -> const std::byte* {
@@ -160,8 +160,8 @@ void reduce_in_slices(Board& board, const Reducer& reducer, int root) {
     stream.post(portion(stretch), [&](const Portion& posted, std::byte* post) {
       for (int rank = 0; rank < board.size(); ++rank) {
         if (rank == me) continue;
-        reducer.hand_over(reducer.input(start(stretch, rank)), post + rank * first.bytes, length(stretch, rank),
-                          posted.holder);
+        reducer.copy_in(reducer.input(start(stretch, rank)), post + rank * first.bytes, length(stretch, rank),
+                        posted.holder);
       }
       if (stretch >= 1) reduce_own_slice(stretch - 1);
     });
@@ -203,8 +203,8 @@ void reduce_scatter(Board& board, const Reduction& reduction, const Shares& shar
   const auto write = [&](const Portion& portion, std::byte* post) {
     for (int rank = 0; rank < board.size(); ++rank) {
       if (rank == me && !is_in_place) continue;
-      reducer.hand_over(share(rank).base + portion.offset, post + rank * portion.bytes, portion.bytes_of(share(rank)),
-                        portion.holder);
+      reducer.copy_in(share(rank).base + portion.offset, post + rank * portion.bytes, portion.bytes_of(share(rank)),
+                      portion.holder);
     }
   };
   stream.write_and_read(write, [&](const Portion& portion) {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi::coll::on_board {
 namespace {
@@ -22,10 +22,10 @@ void reject_size(int writer, std::size_t posted, std::size_t expected) {
 
 void Stream::cut(std::size_t unit) {
   std::size_t post = Board::kLargestPost;
-  if (flow_ == Flow::from_one && !board_.is_crowded())
+  if (flow_ == Flow::from_one && !board_.is_oversubscribed())
     post = std::clamp(total_ * lanes_ / kPortionsToOverlap, kLargestUncut, post);
   std::size_t lane = post / lanes_;
-  if (board_.size() == 2 && !board_.is_crowded()) lane = std::min(lane, kLargestLaneOfPair);
+  if (board_.size() == 2 && !board_.is_oversubscribed()) lane = std::min(lane, kLargestLaneOfPair);
   const std::size_t whole_lines = std::lcm(unit, Board::kLineBytes);
   const std::size_t grain = whole_lines <= lane ? whole_lines : unit;
   portion_ = std::max(lane / grain * grain, unit);

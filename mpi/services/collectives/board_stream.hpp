@@ -17,17 +17,17 @@ struct Portion {
     return std::min(bytes, block.bytes - std::min(block.bytes, offset));
   }
 
-  void pack(const Buffer& block, std::byte* lane) const { block.hand_over(offset, lane, bytes_of(block), holder); }
+  void pack(const Buffer& block, std::byte* lane) const { block.copy_in(offset, lane, bytes_of(block), holder); }
   void unpack(const std::byte* lane, const Buffer& block) const {
-    is_swapped ? block.take_over(offset, lane, bytes_of(block)) : block.unpack(offset, lane, bytes_of(block));
+    is_swapped ? block.copy_out(offset, lane, bytes_of(block)) : block.unpack(offset, lane, bytes_of(block));
   }
 
   Board::Step step;
   std::size_t offset;
   std::size_t bytes;
   std::size_t lanes;
-  bool is_swapped = false;            // its reader will be the next to fill its slot
-  Holder holder = Holder::this_core;  // of the post that it is being written to
+  bool is_swapped = false;                    // its reader will be the next to fill its slot
+  CacheOwner holder = CacheOwner::this_core;  // of the post that it is being written to
 };
 
 [[noreturn, gnu::cold]] void reject_size(int writer, std::size_t posted, std::size_t expected);
@@ -67,7 +67,7 @@ class Stream {
     if (!portion.is_inline()) portion.holder = board_.give_away(slot_of(portion, board_.rank()));
     std::byte* const post = data(portion, board_.rank());
     write(portion, post);
-    if (!portion.is_inline() && portion.holder == Holder::this_core && !board_.is_crowded()) {
+    if (!portion.is_inline() && portion.holder == CacheOwner::this_core && !board_.is_oversubscribed()) {
       demote_lines(post, portion.post_bytes());
     }
     board_.post(portion.step, announced_);
@@ -104,7 +104,7 @@ class Stream {
   // For when every rank reads every other's posts. A portion is written before it is read, so data may be in place.
   template <class Write, class Read>
   void write_and_read(const Write& write, const Read& read) const {
-    const std::size_t lead = board_.is_crowded() ? Board::kLead : 2;
+    const std::size_t lead = board_.is_oversubscribed() ? Board::kLead : 2;
     for (std::size_t index = 0, posted = 0; index < steps_; ++index) {
       for (; posted < std::min(steps_, index + lead); ++posted) post(portion(posted), write);
       read(portion(index));

@@ -4,7 +4,7 @@
 // An absent Data or Blocks means "in place" where the standard allows that, and is ignored where it is not significant.
 #pragma once
 
-#include "mpi/engine/task.hpp"
+#include "mpi/engine/progress/task.hpp"
 #include "mpi/services/collectives/blocks.hpp"
 #include "mpi/services/collectives/reduction.hpp"
 #include "mpi/services/collectives/turn.hpp"

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "mpi/engine/object.hpp"
+#include "mpi/base/object.hpp"
 
 namespace tessera::mpi::coll {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "mpi/engine/shared_region.hpp"
+#include "mpi/engine/shared_memory.hpp"
 #include "mpi/services/collectives/team.hpp"
 
 namespace tessera::mpi::coll {

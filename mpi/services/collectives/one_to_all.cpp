@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/algorithms.hpp"
 #include "mpi/services/collectives/scratch.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "mpi/engine/pool.hpp"
+#include "mpi/base/pool.hpp"
 
 namespace tessera::mpi {
 

@@ -5,8 +5,8 @@
 #include <new>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/pool.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/base/pool.hpp"
 #include "mpi/objects/datatype.hpp"
 
 namespace tessera::mpi {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "mpi/engine/buffer.hpp"
+#include "mpi/base/buffer.hpp"
 
 namespace tessera::mpi {
 

@@ -1,8 +1,8 @@
 #include "mpi/services/collectives/state.hpp"
 
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/send.hpp"
-#include "mpi/engine/shared_region.hpp"
+#include "mpi/engine/protocol/receive.hpp"
+#include "mpi/engine/protocol/send.hpp"
+#include "mpi/engine/shared_memory.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -49,7 +49,7 @@ Team own_team(const Turn& turn) {
   const int tag = whole.is_inter() ? turn.tag() | kOnBehalfOfIntercommunicator : turn.tag();
   State& state = State::of(const_cast<Communicator&>(whole).local());
   Board* const board = turn.is_blocking() && !whole.is_inter() ? state.node_board() : nullptr;
-  return {&whole, state, whole.rank(), whole.size(), tag, turn.is_blocking() ? SendMode::awaited : SendMode::standard,
+  return {&whole, state, whole.rank(), whole.size(), tag, turn.is_blocking() ? SendMode::blocking : SendMode::standard,
           board};
 }
 

@@ -1,6 +1,6 @@
 #include "mpi/services/collectives/team.hpp"
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi::coll {
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <utility>
 
-#include "mpi/engine/buffer.hpp"
-#include "mpi/engine/send.hpp"
-#include "mpi/engine/task.hpp"
+#include "mpi/base/buffer.hpp"
+#include "mpi/engine/progress/task.hpp"
+#include "mpi/engine/protocol/send.hpp"
 #include "mpi/services/collectives/cost_model.hpp"
 #include "mpi/services/collectives/node_map.hpp"
 #include "mpi/services/collectives/pooled_vector.hpp"

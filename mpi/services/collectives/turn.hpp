@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/engine/object.hpp"
+#include "mpi/base/object.hpp"
 #include "mpi/objects/communicator.hpp"
 
 namespace tessera::mpi {

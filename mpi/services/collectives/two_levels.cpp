@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/algorithms.hpp"
 #include "mpi/services/collectives/on_board.hpp"
 #include "mpi/services/collectives/scratch.hpp"

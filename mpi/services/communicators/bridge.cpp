@@ -2,10 +2,9 @@
 
 #include <optional>
 
-#include "mpi/engine/address_exchange.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/other_jobs.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/foreign_peers.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/communicators/circle.hpp"
 #include "mpi/services/communicators/construction.hpp"
@@ -61,9 +60,9 @@ Ref<Communicator> bridge(Communicator& local, int leader, const std::function<Li
   check_disjoint(local.group(), theirs);
   // Only now do the members know whether they must open themselves to other jobs.
   if (!ours.is_within_own_job() || !theirs.is_within_own_job()) {
-    allgather_texts(local, public_contact_card(), ours.cards).wait();
+    allgather_texts(local, public_address(), ours.cards).wait();
     theirs = Roster::decode(led_by(local, leader, trade_rosters));
-    theirs.learn_contact_cards();
+    theirs.learn_addresses();
   }
 
   auto inter = make_ref<Communicator>(local.group(), Group::of(theirs.members, local.group().session()), context);

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/send.hpp"
+#include "mpi/engine/engine.hpp"
+#include "mpi/engine/protocol/receive.hpp"
+#include "mpi/engine/protocol/send.hpp"
 
 namespace tessera::mpi {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mpi/engine/task.hpp"
+#include "mpi/engine/progress/task.hpp"
 #include "mpi/services/communicators/line.hpp"
 
 namespace tessera::mpi {

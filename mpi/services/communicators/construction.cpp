@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "mpi/engine/address_exchange.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/services/communicators/circle.hpp"
 #include "mpi/services/communicators/properties.hpp"
 

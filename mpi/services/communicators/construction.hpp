@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "mpi/engine/request.hpp"
+#include "mpi/engine/progress/request.hpp"
 #include "mpi/objects/communicator.hpp"
 
 namespace tessera::mpi {

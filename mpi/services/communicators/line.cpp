@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/runtime.hpp"
-#include "mpi/engine/send.hpp"
-#include "mpi/engine/stable_hash.hpp"
+#include "mpi/base/stable_hash.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/protocol/receive.hpp"
+#include "mpi/engine/protocol/send.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -32,8 +32,10 @@ void Line::say(std::string_view text) const {
 }
 
 std::string Line::hear() const {
-  wait_until([this] { return peek_message(from).has_value(); }, {}, {.pattern = &from});
-  Ref<Message> message = claim_message(from);
+  const Ref<Peer> sender = peer_named(process);
+  wait_for_sender(from, [&] { return peek_message(from) || sender->state == Peer::State::disconnected; });
+  const Ref<Message> message = claim_message(from);
+  if (!message) std::rethrow_exception(sender->failure);
   std::string text(message->bytes, '\0');
   Receive(message, Buffer::contiguous(text.data(), text.size())).wait();
   return text;

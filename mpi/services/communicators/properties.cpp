@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/lifecycle.hpp"
 
 namespace tessera::mpi {

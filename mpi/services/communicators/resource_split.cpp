@@ -6,14 +6,14 @@
 #include <array>
 #include <utility>
 
-#include "core/text.hpp"
-#include "mpi/engine/runtime.hpp"
-#include "mpi/engine/shared_region.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/shared_memory.hpp"
 #include "mpi/services/communicators/circle.hpp"
 #include "mpi/services/communicators/construction.hpp"
 #include "mpi/services/communicators/properties.hpp"
 #include "mpi/services/environment/hardware.hpp"
 #include "mpi/services/environment/process_sets.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

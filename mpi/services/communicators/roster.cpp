@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/foreign_peers.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 
@@ -33,9 +34,9 @@ bool Roster::is_within_own_job() const {
   return std::all_of(members.begin(), members.end(), [](ProcessName name) { return job_id_of(name) == job().id; });
 }
 
-void Roster::learn_contact_cards() const {
+void Roster::learn_addresses() const {
   for (std::size_t rank = 0; rank < cards.size(); ++rank) {
-    if (job_id_of(members[rank]) != job().id) learn_contact_card(members[rank], cards[rank]);
+    learn_address(members[rank], cards[rank]);
   }
 }
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "mpi/engine/envelope.hpp"
-#include "mpi/engine/process.hpp"
+#include "mpi/base/process_name.hpp"
+#include "mpi/engine/match/envelope.hpp"
 
 namespace tessera::mpi {
 
@@ -15,7 +15,7 @@ struct Roster {
   std::string encode() const;
 
   bool is_within_own_job() const;
-  void learn_contact_cards() const;
+  void learn_addresses() const;
 
   std::vector<ProcessName> members;
   std::vector<ContextId> contexts;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/environment.hpp"
+#include "support/os/environment.hpp"
 
 namespace tessera::mpi {
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "core/installation.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::mpi {
 namespace {

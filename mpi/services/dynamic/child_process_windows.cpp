@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "core/installation.hpp"
 #include "mpi/services/dynamic/child_process.hpp"
+#include "support/os/installation.hpp"
 
 namespace tessera::mpi {
 namespace {

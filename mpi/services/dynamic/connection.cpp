@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/settings.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "core/config/settings.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/services/communicators/bridge.hpp"
 #include "mpi/services/communicators/circle.hpp"
 #include "mpi/services/communicators/properties.hpp"

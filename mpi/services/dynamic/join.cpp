@@ -1,8 +1,8 @@
 #include "mpi/services/dynamic/join.hpp"
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/progress.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/progress/progress.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/communicators/bridge.hpp"
 #include "mpi/services/dynamic/port_name.hpp"

@@ -4,15 +4,15 @@
 #include <fstream>
 #include <map>
 
-#include "core/environment.hpp"
-#include "core/log.hpp"
-#include "core/paths.hpp"
-#include "core/settings.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/pmi_client.hpp"
-#include "mpi/engine/runtime.hpp"
-#include "mpi/engine/stable_hash.hpp"
+#include "core/config/settings.hpp"
+#include "core/log/log.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/base/stable_hash.hpp"
+#include "mpi/engine/job/pmi_client.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/lifecycle.hpp"
+#include "support/os/environment.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::mpi {
 namespace {

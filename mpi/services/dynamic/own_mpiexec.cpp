@@ -4,12 +4,13 @@
 #include <cstdlib>
 #include <list>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "core/log/log.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/dynamic/child_process.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/stable_hash.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/base/stable_hash.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

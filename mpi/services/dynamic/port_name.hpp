@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "mpi/engine/process.hpp"
+#include "mpi/base/process_name.hpp"
 
 namespace tessera::mpi {
 

@@ -4,16 +4,16 @@
 #include <deque>
 #include <map>
 
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/other_jobs.hpp"
-#include "mpi/engine/peer.hpp"
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/runtime.hpp"
-#include "mpi/engine/send.hpp"
-#include "mpi/engine/task.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/foreign_peers.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/progress/task.hpp"
+#include "mpi/engine/protocol/peer.hpp"
+#include "mpi/engine/protocol/receive.hpp"
+#include "mpi/engine/protocol/send.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/dynamic/port_name.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -50,7 +50,7 @@ Line line_for_call(ProcessName other, std::string_view call, bool is_caller) {
 }
 
 Task post(ProcessName process, Envelope envelope, std::string text) {
-  Send note(peer_named(process), envelope, Buffer::contiguous(text.data(), text.size()), SendMode::unanswered);
+  Send note(peer_named(process), envelope, Buffer::contiguous(text.data(), text.size()), SendMode::out_of_band);
   co_await note;
 }
 
@@ -60,7 +60,7 @@ void post(const Line& line, std::string_view word) { detach(post(line.process, l
 void hear_knock(std::string_view knock) {
   const std::vector<std::string> fields = split(knock, ' ');
   const ProcessName caller{std::stoull(fields.at(2))};
-  meet(caller, fields.at(3));
+  learn_address(caller, fields.at(3));
   const Line line = line_for_call(caller, fields[1], false);
   const auto port = ports().callers.find(static_cast<std::uint32_t>(std::stoul(fields[0])));
   if (port == ports().callers.end()) return post(line, kClosed);
@@ -118,7 +118,7 @@ bool admit(const Line& caller) {
 }  // namespace
 
 std::string open_port() {
-  const PortName port{job().self(), ++ports().last_port, public_contact_card()};
+  const PortName port{job().self(), ++ports().last_port, public_address()};
   std::string name = port.text();
   ports().callers[port.number];
   if (!ports().doorman) {
@@ -156,12 +156,11 @@ Line answer_port(std::string_view name, const Impatience& impatience) {
 
 Line call_port(std::string_view name, const Impatience& impatience) {
   const PortName port = PortName::parse(name);
-  meet(port.owner, port.card);
+  learn_address(port.owner, port.card);
   const auto self = static_cast<std::uint64_t>(job().self());
   const std::string call = fmt::format("{}.{}", self, ++ports().last_call);
   const Line line = line_for_call(port.owner, call, true);
-  detach(
-      post(port.owner, kKnock, fmt::format("{} {} {} {}", port.number, call, self, public_contact_card())).request());
+  detach(post(port.owner, kKnock, fmt::format("{} {} {} {}", port.number, call, self, public_address())).request());
 
   const std::optional<std::string> reason = wait_for_word(line, [&]() -> std::optional<std::string> {
     if (const auto loss = loss_of(port.owner)) {

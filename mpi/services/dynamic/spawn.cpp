@@ -2,11 +2,10 @@
 
 #include <filesystem>
 
-#include "core/environment.hpp"
-#include "core/paths.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/job_facts.hpp"
-#include "mpi/engine/pmi_client.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/job_facts.hpp"
+#include "mpi/engine/job/pmi_client.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/initial_error_handler.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/communicators/bridge.hpp"
@@ -14,6 +13,9 @@
 #include "mpi/services/dynamic/child_process.hpp"
 #include "mpi/services/dynamic/own_mpiexec.hpp"
 #include "mpi/services/dynamic/ports.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/environment.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -66,7 +68,7 @@ std::string spawn_request(const std::vector<SpawnSection>& sections, std::string
 
 // The manager answers when the children are in MPI_Init, and from then on it ends us all if one of them fails.
 void start_through_manager(const std::vector<SpawnSection>& sections, std::string_view port) {
-  const pmi::Message answer = manager()->ask_patiently(spawn_request(sections, port), "spawn_result");
+  const pmi::Message answer = manager()->ask_with_progress(spawn_request(sections, port), "spawn_result");
   if (answer.number("rc").value_or(0) != 0) {
     throw Error(ErrorClass::spawn, pmi::percent_decode(answer.text("msg").value_or("the process manager refused")));
   }

@@ -9,9 +9,6 @@
 
 namespace tessera::mpi {
 
-// Carries the port when there is no manager to do so.
-inline constexpr const char* kParentPortVariable = "MPI_PARENT_PORT";
-
 struct SpawnSection {
   SpawnSection(std::string command, std::vector<std::string> argv, int maxprocs, const Info* info);
 

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi {
 namespace {

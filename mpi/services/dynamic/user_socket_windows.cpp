@@ -2,7 +2,7 @@
 
 #include <winsock2.h>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/dynamic/user_socket.hpp"
 
 namespace tessera::mpi {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/text.hpp"
 #include "mpi/services/environment/hardware.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

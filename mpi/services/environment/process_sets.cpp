@@ -1,8 +1,8 @@
 #include "mpi/services/environment/process_sets.hpp"
 
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/files/agreement.hpp"
 

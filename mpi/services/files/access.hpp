@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "mpi/engine/request.hpp"
+#include "mpi/engine/progress/request.hpp"
 #include "mpi/services/files/transfer.hpp"
 
 namespace tessera::mpi::files {

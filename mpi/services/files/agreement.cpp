@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/values.hpp"
 
 namespace tessera::mpi::files {

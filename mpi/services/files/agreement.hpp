@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <exception>
 
-#include "mpi/engine/task.hpp"
+#include "mpi/engine/progress/task.hpp"
 #include "mpi/services/collectives/turn.hpp"
 
 namespace tessera::mpi::files {

@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <random>
 
-#include "core/paths.hpp"
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/communicators/construction.hpp"
 #include "mpi/services/files/agreement.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::mpi {
 

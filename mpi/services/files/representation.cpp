@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <list>
 
-#include "core/text.hpp"
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/external32.hpp"
 #include "mpi/objects/datatypes/recipe_shape.hpp"
 #include "mpi/objects/datatypes/shape_algebra.hpp"
 #include "mpi/objects/datatypes/signature.hpp"
+#include "support/text.hpp"
 
 namespace tessera::mpi::files {
 namespace {

@@ -10,8 +10,8 @@
 #include <optional>
 #include <string>
 
-#include "mpi/engine/shared_region.hpp"
-#include "mpi/engine/task.hpp"
+#include "mpi/engine/progress/task.hpp"
+#include "mpi/engine/shared_memory.hpp"
 #include "mpi/services/collectives/turn.hpp"
 
 namespace tessera::mpi::files {

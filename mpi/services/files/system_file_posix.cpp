@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/files/system_file.hpp"
 
 namespace tessera::mpi::files {

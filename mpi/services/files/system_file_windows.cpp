@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/files/system_file.hpp"
 
 namespace tessera::mpi::files {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/shape_algebra.hpp"
 #include "mpi/objects/datatypes/walk.hpp"
 

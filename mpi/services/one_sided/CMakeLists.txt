@@ -7,9 +7,7 @@ tessera_sources(mpi-services
   exposure.cpp
   lock_all.cpp
   passive_target.cpp
-  progress_thread.cpp
   server.cpp
   transfers.cpp
   window.cpp
-  window_copy.cpp
 )

@@ -2,7 +2,7 @@
 #include <exception>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/blocking.hpp"
 #include "mpi/services/one_sided/epochs.hpp"
 
@@ -54,7 +54,7 @@ void Epochs::complete() {
       channel(rank).add(Order::Kind::complete);
       channel(rank).send();
     } else {
-      Wire(communicator_, rank).notify(Notice::complete);
+      Wire(communicator_, rank).notify(WindowNotice::complete);
     }
   }
   mode_ = Mode::none;

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi::rma {
 namespace {

@@ -12,7 +12,7 @@ namespace tessera::mpi::rma {
 // An origin's orders for one target. Small ones gather until a synchronisation sends them, or the batch is full.
 class Channel {
  public:
-  explicit Channel(Wire wire) : wire_(wire) { wire_.notify(Notice::hello); }
+  explicit Channel(Wire wire) : wire_(wire) { wire_.notify(WindowNotice::hello); }
 
   // Returns a request for when the origin's buffers are free again: null if that is now, or if nobody `asks`.
   Ref<Request> add(const Place& place, const Access& access, bool asks);

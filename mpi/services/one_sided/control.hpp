@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <thread>
 
-#include "mpi/engine/spinning.hpp"
+#include "mpi/base/copy/cache_hints.hpp"
 #include "mpi/objects/type_layout.hpp"
 
 namespace tessera::mpi::rma {

@@ -5,8 +5,8 @@
 #include <array>
 #include <exception>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
 
 namespace tessera::mpi::rma {
 
@@ -15,7 +15,7 @@ Epochs::Epochs(const Communicator& communicator, const Exposure& exposure, Serve
       exposure_(exposure),
       server_(server),
       targets_(communicator.size()),
-      calls_between_polls_(job().is_crowded || !exposure.is_all_mapped() ? 8 : 256) {}
+      calls_between_polls_(job().is_oversubscribed || !exposure.is_all_mapped() ? 8 : 256) {}
 
 void Epochs::reject(const char* complaint) const {
   static constexpr std::array kOpenEpochs{"no access epoch is open",

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/node_memory.hpp"
 #include "mpi/services/collectives/state.hpp"
 #include "mpi/services/collectives/values.hpp"
@@ -27,6 +27,7 @@ struct Exposure::Offer {
   std::int64_t unit;
   Run allocation;  // the shareable memory from MPI_Alloc_mem that holds it, if any
   std::int64_t allows_gaps;
+  RemoteKey key;
 };
 
 void Exposure::FreeMemory::operator()(void* memory) const { free_memory(memory); }
@@ -37,10 +38,13 @@ Exposure::Exposure(const Communicator& communicator, Flavor flavor, void* base, 
   const Run memory{address_of(base), size};
   const SharedAllocation allocation = flavor == Flavor::create ? shared_allocation_of(memory) : SharedAllocation{};
   const bool allows_gaps = flavor != Flavor::shared || boolean_hint(hints, "alloc_shared_noncontig").value_or(false);
-  const Offer own{memory, unit, allocation.memory, allows_gaps ? 1 : 0};
+  Offer own{memory, unit, allocation.memory, allows_gaps ? 1 : 0};
+  if (flavor == Flavor::create) own.key = register_with_node(registration_, base, static_cast<std::size_t>(size));
+  if (flavor == Flavor::dynamic) own.key = register_with_node(registration_, nullptr, PTRDIFF_MAX);
   std::vector<Offer> offers(parts_.size());
   allgather(communicator, bytes_of(own), blocks_of(offers)).wait();
-  for (std::size_t rank = 0; rank < parts_.size(); ++rank) parts_[rank] = {offers[rank].memory, offers[rank].unit};
+  for (std::size_t rank = 0; rank < parts_.size(); ++rank)
+    parts_[rank] = {.memory = offers[rank].memory, .unit = offers[rank].unit, .key = offers[rank].key};
 
   share_node_memory(communicator, flavor, offers);
   map_allocations(communicator, offers, allocation.name);

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "mpi/engine/shared_region.hpp"
+#include "mpi/engine/shared_memory.hpp"
 #include "mpi/objects/communicator.hpp"
 #include "mpi/services/one_sided/control.hpp"
 
@@ -23,6 +23,7 @@ struct Part {
   bool is_mapped = false;
   std::int64_t shift = 0;      // if so, what makes the owner's addresses ours
   Control* control = nullptr;  // null unless it is this process's own or in shared memory
+  RemoteKey key;               // for single copies within a node; of all its memory if the window is dynamic
 };
 
 class Exposure {
@@ -51,6 +52,7 @@ class Exposure {
   std::vector<SharedRegion> mapped_allocations_;
   std::unique_ptr<Control> private_control_;
   std::unique_ptr<void, FreeMemory> private_memory_;
+  Registration registration_;
 };
 
 }  // namespace tessera::mpi::rma

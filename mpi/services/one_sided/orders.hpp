@@ -9,8 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/send.hpp"
+#include "mpi/engine/protocol/receive.hpp"
+#include "mpi/engine/protocol/send.hpp"
 #include "mpi/objects/communicator.hpp"
 #include "mpi/services/collectives/team.hpp"
 #include "mpi/services/one_sided/access.hpp"
@@ -20,7 +20,7 @@ namespace tessera::mpi::rma {
 
 enum class Tag : int { notice, batch, body, result, answer, post };
 
-enum class Notice : std::uint8_t {
+enum class WindowNotice : std::uint8_t {
   hello,     // batches will follow
   released,  // a rank of the node has released the epoch lock
   complete,  // MPI_Win_complete, when no order is under way that it could overtake
@@ -70,8 +70,8 @@ class Wire {
 
   // These do not wait.
   void signal(Tag tag) const { detach(&send(tag, Buffer()).request()); }
-  void notify(Notice notice) const {
-    static constexpr Notice kNotices[] = {Notice::hello, Notice::released, Notice::complete};
+  void notify(WindowNotice notice) const {
+    static constexpr WindowNotice kNotices[] = {WindowNotice::hello, WindowNotice::released, WindowNotice::complete};
     detach(&send(Tag::notice, Buffer::contiguous(&kNotices[static_cast<int>(notice)], sizeof notice)).request());
   }
 

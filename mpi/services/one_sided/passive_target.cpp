@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/one_sided/epochs.hpp"
 
 namespace tessera::mpi::rma {
@@ -67,7 +67,7 @@ void Epochs::release(int rank) {
   control.epoch_lock.release(*std::exchange(target.held, std::nullopt));
   if (!control.has_waiting_tickets) return;
   if (rank == communicator_.rank()) return server_.admit_waiting();
-  Wire(communicator_, rank).notify(Notice::released);
+  Wire(communicator_, rank).notify(WindowNotice::released);
 }
 
 void Epochs::lock(LockType type, int rank, Assertions assertions) {

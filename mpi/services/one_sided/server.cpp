@@ -4,11 +4,11 @@
 #include <mutex>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/runtime.hpp"
+#include "mpi/engine/progress/background_thread.hpp"
 #include "mpi/services/collectives/scratch.hpp"
 #include "mpi/services/collectives/values.hpp"
-#include "mpi/services/one_sided/progress_thread.hpp"
 
 namespace tessera::mpi::rma {
 
@@ -64,11 +64,11 @@ Server::Server(const Communicator& communicator, Control& control, const Attachm
 
 Task Server::listen() {
   const Wire anyone(communicator_, kAnySource);
-  for (Notice notice{};;) {
+  for (WindowNotice notice{};;) {
     const Status status = co_await anyone.receive(Tag::notice, bytes_of(notice));
-    if (notice == Notice::hello) tasks_.push_back(serve(Wire(communicator_, status.source)));
-    if (notice == Notice::released) admit_waiting();
-    if (notice == Notice::complete) ++completions_;
+    if (notice == WindowNotice::hello) tasks_.push_back(serve(Wire(communicator_, status.source)));
+    if (notice == WindowNotice::released) admit_waiting();
+    if (notice == WindowNotice::complete) ++completions_;
   }
 }
 
@@ -91,7 +91,7 @@ Task Server::serve(Wire origin) {
           co_await carry_out(origin, order, batch);
         }
       }
-      const ProgressThread::Work work;
+      const BackgroundThread::Work work;
       co_await origin.send(Tag::answer, batch.answer());
     }
   } catch (const std::exception& failure) {
@@ -122,7 +122,7 @@ void Server::admit_waiting() {
 }
 
 Task Server::carry_out(Wire origin, Order order, Batch& batch) {
-  const ProgressThread::Work work;
+  const BackgroundThread::Work work;
   Ref<const TypeLayout> layout;
   if (order.layout_bytes > 0) {
     Scratch memory;

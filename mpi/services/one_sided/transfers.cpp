@@ -6,7 +6,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/named_types.hpp"
 #include "mpi/services/collectives/scratch.hpp"
 #include "mpi/services/memory.hpp"
@@ -42,26 +42,26 @@ Place locate(Window& window, const Destination& to, std::size_t bytes) {
   return {offset + address_of(relative.base), bytes, relative.layout, {offset + span.displacement, span.size}};
 }
 
-bool copy_between_processes(Peer& peer, Control& control, const Place& place, const Access& access) {
-  const auto address = static_cast<std::uint64_t>(place.address);
+bool copy_between_processes(Peer& peer, const Part& part, const Place& place, const Access& access) {
+  const auto offset = static_cast<std::uint64_t>(place.address - part.memory.displacement);
   const bool is_put = access.operand.bytes > 0;
   if (!access.is_atomic() && (is_put ? access.operand : access.result).is_contiguous()) {
-    return is_put ? write_memory(peer, access.operand.base, address, place.bytes)
-                  : read_memory(peer, access.result.base, address, place.bytes);
+    return is_put ? write_memory(peer, access.operand.base, part.key, offset, place.bytes)
+                  : read_memory(peer, access.result.base, part.key, offset, place.bytes);
   }
   const Scratch memory(place.bytes);
   const Buffer packed = memory.part(0, place.bytes);
   if (access.is_atomic()) {
-    const std::lock_guard lock(control.update_lock);
-    if (!read_memory(peer, packed.base, address, place.bytes)) return false;
+    const std::lock_guard lock(part.control->update_lock);
+    if (!read_memory(peer, packed.base, part.key, offset, place.bytes)) return false;
     update(access, packed);
-    return !is_put || write_memory(peer, packed.base, address, access.operand.bytes);
+    return !is_put || write_memory(peer, packed.base, part.key, offset, access.operand.bytes);
   }
   if (is_put) {
     copy(access.operand, packed);
-    return write_memory(peer, packed.base, address, place.bytes);
+    return write_memory(peer, packed.base, part.key, offset, place.bytes);
   }
-  if (!read_memory(peer, packed.base, address, place.bytes)) return false;
+  if (!read_memory(peer, packed.base, part.key, offset, place.bytes)) return false;
   copy(packed, access.result);
   return true;
 }
@@ -78,7 +78,7 @@ bool suits_copying(Window& window, int rank, const Place& place, const Access& a
 
 Ref<Request> reach_unmapped(Window& window, int rank, const Place& place, const Access& access, Form form) {
   if (suits_copying(window, rank, place, access) &&
-      copy_between_processes(window.communicator().peer(rank), *window.part(rank).control, place, access)) {
+      copy_between_processes(window.communicator().peer(rank), window.part(rank), place, access)) {
     return nullptr;
   }
   Ref<Request> request = window.epochs().channel(rank).add(place, access, form == Form::with_request);

@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "mpi/services/one_sided/window.hpp"
-#include "mpi/services/one_sided/window_copy.hpp"
 
 namespace tessera::mpi::rma {
 
@@ -54,14 +53,14 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
 [[gnu::always_inline]] inline void put(Window& window, const Buffer& origin, const Destination& to) {
   std::byte* const target = origin.is_contiguous() ? plain_target(window, to, origin.bytes) : nullptr;
   if (target == nullptr) return void(put_anyhow(window, origin, to, Form::plain));
-  window_copy(target, origin.base, origin.bytes);
+  copy_with_window(target, origin.base, origin.bytes);
   window.epochs().note_store();
 }
 
 [[gnu::always_inline]] inline void get(Window& window, const Buffer& origin, const Destination& from) {
   const std::byte* const target = origin.is_contiguous() ? plain_target(window, from, origin.bytes) : nullptr;
   if (target == nullptr) return void(get_anyhow(window, origin, from, Form::plain));
-  window_copy(origin.base, target, origin.bytes);
+  copy_with_window(origin.base, target, origin.bytes);
 }
 
 [[gnu::always_inline]] inline void accumulate(Window& window, const Values& operand, const Destination& to,

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/collectives.hpp"
 #include "mpi/services/communicators/construction.hpp"
 #include "mpi/services/communicators/properties.hpp"
@@ -46,7 +46,7 @@ void Window::close() {
   attributes.clear();
   epochs_->drain();
   barrier(*communicator_).wait();
-  progress_thread_.reset();
+  background_thread_.reset();
   epochs_.reset();
   server_.reset();
   attachments_.reset();
@@ -80,8 +80,8 @@ void Window::adopt_hints(const Info* hints) {
       hints_->set(key, *value);
     }
   }
-  if (!progress_thread_ && !exposure_->is_all_mapped() && *hints_->find("no_locks") == "false") {
-    progress_thread_.emplace();
+  if (!background_thread_ && !exposure_->is_all_mapped() && *hints_->find("no_locks") == "false") {
+    background_thread_.emplace();
   }
 }
 

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "mpi/engine/progress/background_thread.hpp"
 #include "mpi/objects/attributes.hpp"
 #include "mpi/services/one_sided/epochs.hpp"
 #include "mpi/services/one_sided/exposure.hpp"
-#include "mpi/services/one_sided/progress_thread.hpp"
 #include "mpi/services/one_sided/server.hpp"
 
 namespace tessera::mpi {
@@ -51,7 +51,7 @@ class Window final : public ErrorScope {
   std::optional<rma::Attachments> attachments_;
   std::optional<rma::Server> server_;
   std::optional<rma::Epochs> epochs_;
-  std::optional<rma::ProgressThread> progress_thread_;
+  std::optional<BackgroundThread> background_thread_;
 };
 
 }  // namespace tessera::mpi

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/task.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/progress/task.hpp"
 #include "mpi/objects/session.hpp"
 #include "mpi/services/point_to_point/packed_copy.hpp"
 
@@ -35,7 +35,7 @@ SendBuffer& buffer_for(Communicator& comm) {
 Task send_copy(Ref<SendBuffer> buffer, PackedCopy copy, Peer& peer, Envelope envelope) {
   buffer->held_bytes += copy.buffer().bytes;
   const auto entry = buffer->messages.emplace(buffer->messages.end());
-  Send sending(peer, envelope, copy.buffer(), SendMode::buffered);
+  Send sending(peer, envelope, copy.buffer());
   co_await sending;
   for (const Ref<Signal>& flush : *entry) flush->complete();
   buffer->messages.erase(entry);

@@ -3,8 +3,8 @@
 #include <functional>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/request.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/progress/request.hpp"
 
 namespace tessera::mpi {
 

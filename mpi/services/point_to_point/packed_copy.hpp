@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "mpi/engine/buffer.hpp"
+#include "mpi/base/buffer.hpp"
 
 namespace tessera::mpi::p2p {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "mpi/engine/error.hpp"
-#include "mpi/engine/persistent_request.hpp"
+#include "mpi/base/error.hpp"
+#include "mpi/engine/progress/persistent_request.hpp"
 
 namespace tessera::mpi::p2p {
 namespace {

@@ -12,12 +12,13 @@ auto has_come(Envelope pattern) {
 Status probe(int source, int tag, Communicator& comm) {
   if (source == kProcNull) return kProcNullStatus;
   const Envelope pattern = comm.from(source, tag);
-  wait_until(has_come(pattern), {}, {.pattern = &pattern});
+  wait_for_sender(pattern, has_come(pattern));
   return *peek_message(pattern);
 }
 
 std::optional<Status> try_probe(int source, int tag, Communicator& comm) {
-  if (source != kProcNull && !test_for(has_come(comm.from(source, tag)))) return std::nullopt;
+  const Envelope pattern = comm.from(source, tag);
+  if (source != kProcNull && !test_for(has_come(pattern)) && !protocol_state().failure_of(pattern)) return std::nullopt;
   return probe(source, tag, comm);
 }
 

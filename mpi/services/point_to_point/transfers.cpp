@@ -1,6 +1,6 @@
 #include "mpi/services/point_to_point/transfers.hpp"
 
-#include "mpi/engine/persistent_request.hpp"
+#include "mpi/engine/progress/persistent_request.hpp"
 #include "mpi/services/point_to_point/packed_copy.hpp"
 
 namespace tessera::mpi::p2p {
@@ -43,9 +43,10 @@ Status exchange(const Half& out, const Half& in, Communicator& comm) {
   }
   if (out.rank == kProcNull) return receive(in.data, in.rank, in.tag, comm);
   const Ref<Request> sent =
-      mpi::start_send(comm.peer(out.rank), comm.to(out.rank, out.tag), out.data, SendMode::awaited);
+      mpi::start_send(comm.peer(out.rank), comm.to(out.rank, out.tag), out.data, SendMode::blocking);
   Receive received(comm.from(in.rank, in.tag), in.data);
   wait_until([&] { return received.is_complete() && sent->is_complete(); });
+  sent->throw_if_failed();
   return received.wait();
 }
 

@@ -1,8 +1,8 @@
 // Sends and receives on a communicator: ranks become peers and envelopes here.
 #pragma once
 
-#include "mpi/engine/receive.hpp"
-#include "mpi/engine/send.hpp"
+#include "mpi/engine/protocol/receive.hpp"
+#include "mpi/engine/protocol/send.hpp"
 #include "mpi/objects/communicator.hpp"
 
 namespace tessera::mpi::p2p {

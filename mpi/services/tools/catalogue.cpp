@@ -5,22 +5,25 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/plugins.hpp"
-#include "core/setting_values.hpp"
-#include "mpi/engine/overrides.hpp"
-#include "mpi/engine/runtime.hpp"
+#include "core/config/setting_values.hpp"
+#include "core/plugin/plugins.hpp"
+#include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/lifecycle.hpp"
 
 namespace tessera::mpi::tools {
 namespace {
 
 constexpr PerformanceVariable kCounters[] = {
-    {"eager_sends", "Messages that left together with their data", false, &counters.eager_sends},
-    {"rendezvous_sends", "Messages whose data waited for the receive", false, &counters.rendezvous_sends},
-    {"bytes_sent", "The bytes of all those messages", true, &counters.bytes_sent},
-    {"unexpected_messages", "Messages that arrived before their receive", false, &counters.unexpected_messages},
-    {"sleeps", "Times that the rank gave up polling and slept", false, &counters.sleeps},
-    {"single_copies", "Messages and gets copied straight from another rank's memory", false, &counters.single_copies},
+    {"eager_sends", "Messages that left together with their data", false,
+     [] { return protocol_state().counters.eager_sends; }},
+    {"rendezvous_sends", "Messages whose data waited for the receive", false,
+     [] { return protocol_state().counters.rendezvous_sends; }},
+    {"bytes_sent", "The bytes of all those messages", true, [] { return protocol_state().counters.bytes_sent; }},
+    {"unexpected_messages", "Messages that arrived before their receive", false,
+     [] { return protocol_state().counters.unexpected_messages; }},
+    {"sleeps", "Times that the rank gave up polling and slept", false, [] { return progress().sleeps; }},
+    {"single_copies", "Messages and gets copied straight from or to another rank's memory", false,
+     [] { return protocol_state().counters.single_copies; }},
 };
 
 constexpr Event kEvents[] = {{"error", "An error is about to go to its handler. The one element is its class"}};

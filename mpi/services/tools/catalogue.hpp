@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 namespace tessera::mpi::tools {
 
@@ -26,7 +26,7 @@ struct PerformanceVariable {
   std::string_view name;
   std::string_view description;
   bool is_aggregate;  // a sum of amounts, not a count of events
-  const std::uint64_t* value;
+  std::uint64_t (*value)();
 };
 
 struct Event {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 
 namespace tessera::mpi {
 namespace {

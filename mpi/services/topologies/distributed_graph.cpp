@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/communicators/construction.hpp"
 #include "mpi/services/communicators/properties.hpp"

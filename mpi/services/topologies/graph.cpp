@@ -1,6 +1,6 @@
 #include "mpi/services/topologies/graph.hpp"
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/topologies/placement.hpp"
 
 namespace tessera::mpi {

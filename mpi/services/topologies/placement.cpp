@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "mpi/engine/error.hpp"
+#include "mpi/base/error.hpp"
 #include "mpi/services/communicators/construction.hpp"
 #include "mpi/services/communicators/properties.hpp"
 

@@ -120,11 +120,7 @@ void Party::flush(Peer& to) {
 tessera_send_result Party::offer(Peer& to, const Message& message) {
   if (message.body) {
     const std::string passing_head(message.head.begin(), message.head.end());
-    const bool is_lent =
-        message.may_be_lent && calls.lend != nullptr && calls.favours_loan(to.link, message.body->size()) != 0;
-    const std::string& body = is_lent ? to.lent.emplace_back(*message.body) : *message.body;
-    return (is_lent ? calls.lend : calls.send)(to.link, passing_head.data(), passing_head.size(), body.data(),
-                                               body.size());
+    return calls.send(to.link, passing_head.data(), passing_head.size(), message.body->data(), message.body->size());
   }
   void* room = calls.reserve(to.link, message.head.size());
   if (room == nullptr) return TESSERA_FULL;

@@ -308,41 +308,26 @@ TEST_F(Transport, HugeBodyKeepsItsPlaceBetweenFrames) {
   EXPECT_TRUE(arrive_at_b(messages));
 }
 
-TEST_F(Transport, LentBodiesKeepTheirPlacesBetweenFrames) {
-  if (a.calls.lend == nullptr) GTEST_SKIP() << "the plugin has no lend";
-  establish();
-  const Messages messages{
-      {"before"}, {"one", pattern((20 << 20) + 3, 1), true}, {"two", pattern((9 << 20) - 5, 2), true}, {"after"}};
-  for (const Message& message : messages) a.post(b, message);
-  EXPECT_TRUE(arrive_at_b(messages));
-  if (a.peer(b).lent.empty()) GTEST_SKIP() << "the plugin favoured no loan";
-}
-
 constexpr std::array<std::size_t, 5> kCopySizes{1, 4097, 3'000'000, 3'000'001, 20'000'003};
 
-TEST_F(Transport, ReadsThePeersMemory) {
-  if (a.calls.read == nullptr) GTEST_SKIP() << "the plugin has no read";
+TEST_F(Transport, GetsAndPutsRegisteredMemory) {
+  if (a.calls.get == nullptr || a.calls.put == nullptr) GTEST_SKIP() << "the plugin lacks get or put";
   if (!may_copy_between_processes()) GTEST_SKIP() << "this system forbids copies between processes";
   establish();
   for (const std::size_t size : kCopySizes) {
-    const std::string remote = pattern(size, 1);
+    std::string remote = pattern(size, 1);
     std::string local(size, '\0');
-    const auto address = reinterpret_cast<std::uintptr_t>(remote.data());
-    ASSERT_NE(a.calls.read(a.peer(b).link, local.data(), address, size, static_cast<int>(size % 2)), 0);
+    tessera_transfer transfer{1, local.data(), size};
+    tessera_error error{};
+    tessera_memory* const memory = b.calls.register_memory(
+        b.endpoint(), remote.data(), size, TESSERA_ACCESS_GET | TESSERA_ACCESS_PUT, &transfer.key, &error);
+    ASSERT_EQ(a.calls.get(a.peer(b).link, &transfer), TESSERA_DONE);
     EXPECT_TRUE(local == remote) << size << " bytes";
+    std::ranges::copy(pattern(size, 2), local.begin());
+    ASSERT_EQ(a.calls.put(a.peer(b).link, &transfer), TESSERA_DONE);
+    EXPECT_TRUE(local == remote) << size << " bytes";
+    b.calls.deregister_memory(b.endpoint(), memory);
     b.settle();
-  }
-}
-
-TEST_F(Transport, WritesThePeersMemory) {
-  if (a.calls.write == nullptr) GTEST_SKIP() << "the plugin has no write";
-  if (!may_copy_between_processes()) GTEST_SKIP() << "this system forbids copies between processes";
-  establish();
-  for (const std::size_t size : kCopySizes) {
-    const std::string local = pattern(size, 2);
-    std::string remote(size, '\0');
-    ASSERT_NE(a.calls.write(a.peer(b).link, local.data(), reinterpret_cast<std::uintptr_t>(remote.data()), size), 0);
-    EXPECT_TRUE(remote == local) << size << " bytes";
   }
 }
 

@@ -76,7 +76,7 @@ void Simulation::run(const std::function<mpi::Task(const mpi::coll::Team&)>& sta
     std::swap(matches_[random_() % matches_.size()], matches_.back());
     deliver(matches_.back());
     matches_.pop_back();
-    while (mpi::Runnable* work = mpi::ready_queue.pop_front()) work->run();
+    mpi::progress().run_ready_work();
   }
   for (const Ref<Request>& task : tasks) task->throw_if_failed();
   if (!channels_.empty()) throw std::logic_error("a send or a receive has no counterpart");

@@ -1,4 +1,4 @@
-#include "mpi/engine/credit.hpp"
+#include "mpi/engine/protocol/credit.hpp"
 
 #include <gtest/gtest.h>
 
@@ -19,9 +19,9 @@ struct Pair {
   bool send(std::size_t bytes) {
     if (!sender.covers(bytes) && sender.begin_asking()) {
       EXPECT_FALSE(sender.covers(0));
-      const std::int64_t loan = receiver.lend(bytes);
+      const std::int64_t granted = receiver.grant(bytes);
       sender.earn(receiver.take_refund());
-      sender.end_asking(loan);
+      sender.end_asking(granted);
     }
     if (!sender.covers(bytes)) return false;
     sender.spend(bytes);

@@ -2,18 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <list>
 #include <random>
 #include <vector>
 
-#include "mpi/engine/eager_loans.hpp"
-#include "mpi/engine/fetch_choice.hpp"
-#include "mpi/engine/hand_over.hpp"
-#include "mpi/engine/job_facts.hpp"
-#include "mpi/engine/matching.hpp"
-#include "mpi/engine/vector_copy.hpp"
+#include "mpi/base/copy/copy.hpp"
+#include "mpi/engine/job/job_facts.hpp"
+#include "mpi/engine/match/queues.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -101,107 +97,14 @@ void expect_exact_range_at_any_alignment(const Copy& copy) {
   }
 }
 
-// Where ways of filling are timed, so many fills use each, whichever is the faster.
-TEST(HandOver, FillsExactlyItsRangeAtAnyAlignment) {
-  for (const Holder holder : {Holder::this_core, Holder::any_core}) {
-    expect_exact_range_at_any_alignment([holder](auto... range) { hand_over_bytes(range..., holder); });
-  }
-  expect_exact_range_at_any_alignment(take_over_bytes);
-}
-
-#ifdef __x86_64__
-// Only some processors would choose it.
-TEST(VectorCopy, FillsExactlyItsRangeAtAnyAlignment) {
-  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "it needs AVX2";
-  for (const auto copy :
-       {copy_in_vectors<Claim::nothing>, copy_in_vectors<Claim::source>, copy_in_vectors<Claim::target>}) {
-    expect_exact_range_at_any_alignment(copy);
-  }
-}
-#endif
-
-int loans_among(int sends, EagerLoans& loans, std::chrono::microseconds answer_time) {
-  int lent = 0;
-  for (const EagerLoans::Clock::time_point start; sends > 0; --sends) {
-    if (!loans.take_turn()) continue;
-    ++lent;
-    loans.note_lent(start);
-    loans.note_taken(start + answer_time);
-  }
-  return lent;
-}
-
-TEST(EagerLoans, AreRareWhileTheReceiverIsAwayAndResumeWhenItIsBack) {
-  EagerLoans loans;
-  EXPECT_EQ(loans_among(1000, loans, std::chrono::milliseconds(20)), 11);
-  EXPECT_EQ(loans_among(1000, loans, std::chrono::microseconds(100)), 1000);
-}
-
-TEST(EagerLoans, GoOnAfterARareLateAnswer) {
-  EagerLoans loans;
-  for (int interruption = 0; interruption < 5; ++interruption) {
-    EXPECT_EQ(loans_among(1, loans, std::chrono::milliseconds(20)), 1);
-    EXPECT_EQ(loans_among(100, loans, std::chrono::microseconds(100)), 100);
-  }
-}
-
-TEST(EagerLoans, AreEverySecondOfAStreamHoweverLongItsQueue) {
-  EagerLoans loans;
-  EagerLoans::Clock::time_point now;
-  for (int window = 0; window < 3; ++window) {
-    for (int send = 0; send < 40; ++send) {
-      ASSERT_EQ(loans.take_turn(), send % 2 == 0) << window << ' ' << send;
-      if (send % 2 == 0) loans.note_lent(now);
-    }
-    for (int answer = 0; answer < 20; ++answer) loans.note_taken(now += std::chrono::microseconds(300));
-  }
-}
-
-constexpr std::size_t kLargeMessage = 4 << 20;
-
-// How many of the turns go to the faster way. So many messages are given their way before any is noted.
-int turns_of(Fetch faster, FetchChoice& choice, int turns, int window = 1) {
-  int chosen = 0;
-  for (int turn = 0; turn < turns; turn += window) {
-    std::vector<Fetch> ways(static_cast<std::size_t>(window));
-    std::ranges::generate(ways, [&] { return choice.next(); });
-    for (const Fetch way : ways) choice.note(way, std::chrono::microseconds(way == faster ? 100 : 120), kLargeMessage);
-    chosen += static_cast<int>(std::ranges::count(ways, faster));
-  }
-  return chosen;
-}
-
-TEST(FetchChoice, FollowsWhicheverWayIsFaster) {
-  for (const int window : {1, 4, 50}) {
-    FetchChoice choice;
-    for (const Fetch faster : {Fetch::ask, Fetch::read, Fetch::ask}) {
-      turns_of(faster, choice, 25'000, window);
-      EXPECT_GE(turns_of(faster, choice, 50'000, window), 49'500) << "window " << window;
+TEST(Copies, FillExactlyTheirRangeAtAnyAlignment) {
+  for (const CopyTable& table : usable_copy_tables()) {
+    SCOPED_TRACE(table.processor);
+    for (const auto copy : {table.into_remote_lines, table.into_local_lines, table.out_of_shared, table.large_private,
+                            table.with_window}) {
+      expect_exact_range_at_any_alignment(copy);
     }
   }
-}
-
-TEST(FetchChoice, SoonLeavesALeaderThatHasBecomeSlow) {
-  FetchChoice choice;
-  turns_of(Fetch::read, choice, 3000);
-  int reads = 0;
-  for (int turn = 0; turn < 60; ++turn) {
-    const Fetch way = choice.next();
-    reads += way == Fetch::read ? 1 : 0;
-    choice.note(way, std::chrono::microseconds(way == Fetch::read ? 200 : 120), kLargeMessage);
-  }
-  EXPECT_LE(reads, 15);
-}
-
-TEST(FetchChoice, IsNotSwayedByOneLongTimingInSix) {
-  FetchChoice choice;
-  int reads = 0;
-  for (int turn = 0; turn < 5000; ++turn) {
-    const Fetch way = choice.next();
-    const bool is_interrupted = way == Fetch::read && ++reads % 6 == 0;
-    choice.note(way, std::chrono::microseconds(is_interrupted ? 9000 : way == Fetch::read ? 100 : 120), kLargeMessage);
-  }
-  EXPECT_GE(reads, 4900);
 }
 
 TEST(ProcessMapping, RepeatsUntilEveryRankHasANode) {

@@ -91,14 +91,6 @@ TEST(Tcp, BurstReachesASleepingReceiverWhileItsSenderComputes) {
   }));
 }
 
-TEST(Tcp, SmallBodyIsNotWorthALoan) {
-  Party a;
-  Party b;
-  converse(a, b);
-  EXPECT_EQ(a.calls.favours_loan(a.peer(b).link, 10'000), 0);
-  EXPECT_NE(a.calls.favours_loan(a.peer(b).link, kLoanBytes), 0);
-}
-
 TEST(Tcp, BodiesForTwoPeersDoNotMix) {
   Party a;
   Party b;
@@ -125,7 +117,6 @@ TEST(Tcp, LoanCutShortLeavesNothingInTheNext) {
   const Message for_c{"c", pattern(kLoanBytes, 2), true};
   a.post(c, for_c);
   EXPECT_TRUE(is_delivered(a, c, for_c));
-  EXPECT_EQ(a.peer(b).lent.size() + a.peer(c).lent.size(), 2U);
 }
 
 TEST(Tcp, LoanOverABrokenConnectionRaisesNoSignal) {
@@ -133,7 +124,6 @@ TEST(Tcp, LoanOverABrokenConnectionRaisesNoSignal) {
   Party b;
   converse(a, b);
   a.post(b, {"head", pattern(kLoanBytes, 1), true});
-  ASSERT_EQ(a.peer(b).lent.size(), 1U);
   break_all_connections();
   // Polls that only read would find the end before any write did.
   a.sleep(std::chrono::milliseconds(1));

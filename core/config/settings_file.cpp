@@ -1,0 +1,189 @@
+#include "core/config/settings_file.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "core/config/builtin_settings.hpp"
+#include "core/config/setting_values.hpp"
+#include "support/paths.hpp"
+#include "support/spelling.hpp"
+#include "support/text.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr std::size_t kMaxFileSize = 1 << 20;
+// With these two, aliases cannot multiply a small file into a large one.
+constexpr int kMaxDepth = 4;
+constexpr std::size_t kMaxKeys = 1000;
+
+// At a stray comma yaml-cpp finds empty documents without end, and LoadAll would collect them until memory runs out.
+class StallDetector : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    StallDetector detector;
+    while (parser.HandleNextDocument(detector)) {
+    }
+  }
+
+ private:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "something here belongs to no setting");
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
+// A name without a value is harmless, except among a node's guards: "allow_users: {ada}" would let everybody in.
+bool is_stray_in_smpd(const std::string& name) {
+  return name.starts_with("smpd.") &&
+         std::ranges::none_of(builtin_settings(), [&](const tessera_setting& spec) { return name == spec.name; });
+}
+
+// Turns nested sections into assignments with dotted names.
+class Flattener {
+ public:
+  explicit Flattener(const std::string& path) : path_(path) {}
+
+  std::vector<Assignment> flatten(const std::string& text) && {
+    try {
+      StallDetector::check(text);
+      for (const YAML::Node& document : YAML::LoadAll(text)) {
+        if (document.IsMap()) {
+          add_section("", document, 1);
+        } else if (!document.IsNull()) {
+          reject(document.Mark(), "expected lines of the form \"name: value\", with a space after the colon.");
+        }
+      }
+    } catch (const YAML::DeepRecursion& error) {
+      reject(error.mark, "this is nested too deeply.");
+    } catch (const YAML::Exception& error) {
+      const bool tabs = text.find("\n\t") != std::string::npos;
+      reject(error.mark,
+             fmt::format("this is not valid YAML: {}.{}", error.msg, tabs ? " Indent with spaces, not tabs." : ""));
+    }
+    return std::move(assignments_);
+  }
+
+ private:
+  std::string place(const YAML::Mark& mark) const { return fmt::format("{}:{}", path_, std::max(mark.line, 0) + 1); }
+
+  [[noreturn]] void reject(const YAML::Mark& mark, const std::string& why) const {
+    throw ConfigError(place(mark) + ": " + why);
+  }
+
+  void add_section(const std::string& prefix, const YAML::Node& section, int depth) {
+    if (depth > kMaxDepth) reject(section.Mark(), "this is nested too deeply.");
+    for (const auto& entry : section) {
+      const YAML::Mark mark = entry.first.Mark();
+      if (++keys_ > kMaxKeys) reject(mark, fmt::format("a file may hold at most {} settings.", kMaxKeys));
+      if (!entry.first.IsScalar()) reject(mark, "expected the name of a setting.");
+      const std::string name = prefix + lower_case(trim(entry.first.Scalar()));
+      if (entry.second.IsMap() && name != "nodes") {
+        add_section(name + '.', entry.second, depth + 1);
+      } else if (!entry.second.IsNull() || is_stray_in_smpd(name)) {
+        add(name, entry.second, mark);
+      }
+    }
+  }
+
+  void add(const std::string& name, const YAML::Node& value, const YAML::Mark& mark) {
+    for (const Assignment& earlier : assignments_) {
+      if (earlier.name == name) reject(mark, fmt::format("{} is already set at {}.", name, earlier.origin));
+    }
+    if (value.IsMap()) reject(mark, "nodes must be a list, with \"- \" before each node.");
+    std::string text = value.IsScalar() ? value.Scalar() : "";
+    if (text.size() > 1 && text[0] == '-' && std::isdigit(static_cast<unsigned char>(text[1])) == 0) {
+      reject(value.Mark(), "an item of a list needs a space after its dash.");
+    }
+    for (const auto& item : value) {
+      text += (name == "nodes" ? node_item(item) : plain_item(item)) + ',';
+      if (text.size() > kMaxFileSize) reject(mark, name + " is too long.");
+    }
+    if (value.IsSequence() && !text.empty()) text.pop_back();
+    assignments_.push_back({Assignment::Source::file, name, std::move(text), place(mark)});
+  }
+
+  std::string plain_item(const YAML::Node& item) const {
+    if (!item.IsScalar()) reject(item.Mark(), "expected a single value here.");
+    if (item.Scalar().find(',') != std::string::npos) reject(item.Mark(), "a list's item may not hold a comma.");
+    return item.Scalar();
+  }
+
+  std::string node_item(const YAML::Node& item) const {
+    std::string text = item.IsMap() ? host_and_slots(item) : plain_item(item);
+    parse_node(text, place(item.Mark()));
+    return text;
+  }
+
+  std::string host_and_slots(const YAML::Node& item) const {
+    std::string host;
+    std::string slots;
+    for (const auto& field : item) {
+      const std::string key = lower_case(plain_item(field.first));
+      if (key != "host" && key != "slots") {
+        reject(field.first.Mark(), fmt::format("a node has no \"{}\".{} Write {{host: NAME, slots: NUMBER}}.", key,
+                                               did_you_mean(key, {"host", "slots"})));
+      }
+      (key == "host" ? host : slots) = plain_item(field.second);
+    }
+    if (host.empty()) reject(item.Mark(), "this node has no host. Write {host: NAME, slots: NUMBER}.");
+    if (slots.empty()) return host;
+    return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + slots;
+  }
+
+  const std::string& path_;
+  std::vector<Assignment> assignments_;
+  std::size_t keys_ = 0;
+};
+
+}  // namespace
+
+std::vector<Assignment> parse_settings_file(const std::string& text, const std::string& path) {
+  // Text with a zero byte is UTF-16, which yaml-cpp decodes, and in which these bytes mean something else.
+  if (text.find('\0') != std::string::npos) return Flattener(path).flatten(text);
+  std::string lines = without_invisibles(text);
+  // yaml-cpp does not take a lone CR for a line's end, so a leading comment would swallow the whole file.
+  if (lines.find('\n') == std::string::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');
+  return Flattener(path).flatten(lines);
+}
+
+std::string read_settings_text(const std::string& path) {
+  std::ifstream file(to_path(path), std::ios::binary);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (file && text.size() <= kMaxFileSize) {
+    file.read(block.data(), block.size());
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (text.size() > kMaxFileSize) throw ConfigError(path + ": a settings file may hold at most 1 MiB.");
+  if (!file.eof()) throw ConfigError(fmt::format("{}: cannot read these settings: {}.", path, std::strerror(errno)));
+  return text;
+}
+
+std::vector<Assignment> read_settings_file(const std::string& path) {
+  return parse_settings_file(read_settings_text(path), path);
+}
+
+}  // namespace tessera

@@ -1,7 +1,0 @@
-#include "core/installation.hpp"
-
-namespace tessera {
-
-std::string_view version() { return TESSERA_VERSION; }
-
-}  // namespace tessera

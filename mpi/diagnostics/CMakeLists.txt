@@ -1,0 +1,10 @@
+tessera_mpi_layer(diagnostics
+  checker.cpp
+  monitor.cpp
+  profiled_call.cpp
+  profiler.cpp
+  thread_facts_posix.cpp
+  thread_facts_windows.cpp
+  wait_description.cpp
+  wait_reporter.cpp
+)

@@ -1,0 +1,124 @@
+#include <tessera/windows.hpp>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include "mpi/base/error.hpp"
+#include "mpi/engine/job/manager_channel.hpp"
+#include "protocol/job_variables.hpp"
+#include "support/os/environment.hpp"
+#include "support/text.hpp"
+
+namespace tessera::mpi {
+namespace {
+
+// A pipe cannot be waited for, but a read can, so one is always under way. A process has only one channel.
+class ReadAhead {
+ public:
+  explicit ReadAhead(HANDLE pipe) : pipe_(pipe) { start(); }
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead() {
+    CancelIoEx(pipe_, &overlapped_);
+    finish();
+  }
+
+  HANDLE event() const { return done_.get(); }
+
+  // Windows cancels a read when the thread that began it ends.
+  bool is_done() {
+    if (error_ == ERROR_IO_PENDING && HasOverlappedIoCompleted(&overlapped_)) finish();
+    if (error_ == ERROR_OPERATION_ABORTED) start();
+    return error_ != ERROR_IO_PENDING;
+  }
+
+  std::string take() {
+    while (!is_done()) finish();
+    if (error_ == ERROR_BROKEN_PIPE) return {};
+    if (error_ != ERROR_SUCCESS) fail(ErrorClass::other, "lost the process manager: {}", windows::reason(error_));
+    std::string text(text_.data(), count_);
+    start();
+    return text;
+  }
+
+ private:
+  void start() {
+    overlapped_ = {.hEvent = done_.get()};
+    const BOOL is_over = ReadFile(pipe_, text_.data(), static_cast<DWORD>(text_.size()), nullptr, &overlapped_);
+    error_ = is_over ? ERROR_IO_PENDING : GetLastError();
+  }
+
+  void finish() {
+    if (error_ != ERROR_IO_PENDING) return;
+    error_ = GetOverlappedResult(pipe_, &overlapped_, &count_, TRUE) ? ERROR_SUCCESS : GetLastError();
+  }
+
+  HANDLE pipe_;
+  windows::Object done_ = windows::new_event();
+  OVERLAPPED overlapped_{};
+  DWORD error_ = ERROR_SUCCESS;
+  DWORD count_ = 0;
+  std::array<char, 4096> text_{};
+};
+
+ReadAhead* read_ahead = nullptr;
+
+// What a rank prints must show at once, and must survive its being ended. A program from Visual Studio has its stdout
+// in another C library than ours.
+void unbuffer_stdout() {
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  const HMODULE library = GetModuleHandleW(L"ucrtbase.dll");
+  if (library == nullptr) return;
+  const auto find = [&](const char* name) { return reinterpret_cast<void*>(GetProcAddress(library, name)); };
+  const auto standard_stream = reinterpret_cast<FILE* (*)(unsigned)>(find("__acrt_iob_func"));
+  reinterpret_cast<decltype(&setvbuf)>(find("setvbuf"))(standard_stream(1), nullptr, _IONBF, 0);
+}
+
+}  // namespace
+
+std::unique_ptr<ManagerChannel> ManagerChannel::take() {
+  const auto text = environment_variable(kPmiDescriptorVariable);
+  if (!text) return nullptr;
+  const std::intptr_t handle = parse_integer(*text).value_or(0);
+  if (GetFileType(windows::as_handle(handle)) != FILE_TYPE_PIPE) {
+    fail(ErrorClass::other,
+         "PMI_FD={} should name the connection to the process manager, but that is not open.\n  A wrapper between "
+         "mpiexec and the program must let it inherit handles. To run as a job of one rank, unset PMI_FD.",
+         *text);
+  }
+  SetHandleInformation(windows::as_handle(handle), HANDLE_FLAG_INHERIT, 0);
+  // These change both the process's variables and the C library's copy of them.
+  _putenv_s(kPmiDescriptorVariable, "");
+  _putenv_s(kInsideRankVariable, "1");
+  unbuffer_stdout();
+  read_ahead = new ReadAhead(windows::as_handle(handle));
+  return std::make_unique<ManagerChannel>(handle);
+}
+
+ManagerChannel::~ManagerChannel() {
+  delete std::exchange(read_ahead, nullptr);
+  CloseHandle(windows::as_handle(handle_));
+}
+
+void ManagerChannel::write(std::string_view text) const {
+  const HANDLE pipe = windows::as_handle(handle_);
+  const windows::Object done = windows::new_event();
+  OVERLAPPED overlapped{.hEvent = done.get()};
+  DWORD count = 0;
+  const bool has_begun = WriteFile(pipe, text.data(), static_cast<DWORD>(text.size()), nullptr, &overlapped) ||
+                         GetLastError() == ERROR_IO_PENDING;
+  if (!has_begun || !GetOverlappedResult(pipe, &overlapped, &count, TRUE)) {
+    fail(ErrorClass::other, "lost the process manager: {}", windows::reason(GetLastError()));
+  }
+}
+
+std::string ManagerChannel::read() const { return read_ahead->take(); }
+
+bool ManagerChannel::is_readable() const { return read_ahead->is_done(); }
+
+std::intptr_t ManagerChannel::wait_handle() const { return windows::as_number(read_ahead->event()); }
+
+std::optional<std::int64_t> ManagerChannel::process_id() const { return std::nullopt; }
+
+}  // namespace tessera::mpi

@@ -1,0 +1,42 @@
+#include "mpi/engine/progress/wait.hpp"
+
+#include <algorithm>
+
+namespace tessera::mpi {
+namespace {
+
+constexpr std::int64_t kMissedWakeUpMicroseconds = 20'000;
+
+// A silent cause is noticed at most an eighth of the wait late, within these bounds.
+constexpr std::int64_t kShortestTimedSleep = 500;
+constexpr std::int64_t kLongestTimedSleep = 500'000;
+
+}  // namespace
+
+WaitSet Wait::prepare_to_sleep(std::int64_t now_ns, LongWaitObserver* observer, bool is_poller) {
+  if (first_sleep_us_ < 0) first_sleep_us_ = now_ns / 1000;
+  const std::int64_t waited = microseconds_until(now_ns);
+
+  WaitSet wait_set;
+  if (cause.is_silent) wait_set.shorten(std::clamp(waited / 8, kShortestTimedSleep, kLongestTimedSleep));
+  if (cause.recheck_us >= 0) wait_set.shorten(cause.recheck_us);
+  if (cause.handle != -1) wait_set.handles.push_back(cause.handle);
+  if (cause.before_sleep != nullptr) {
+    cause.before_sleep->run();
+    if (waited < kMissedWakeUpMicroseconds) wait_set.shorten(kMissedWakeUpMicroseconds);
+  }
+
+  if (observer == nullptr) return wait_set;
+  if (waited < kLongWaitMicroseconds) {
+    wait_set.shorten(kLongWaitMicroseconds - waited);
+    return wait_set;
+  }
+  if (told_ == nullptr) {
+    told_ = observer;
+    observer->began(*this);
+  }
+  if (is_poller) observer->goes_on(wait_set);
+  return wait_set;
+}
+
+}  // namespace tessera::mpi
