@@ -202,6 +202,7 @@ constexpr Flag kEnvironment[] = {
     {"map", "Z:\\\\HOST\\SHARE", "Windows: give the ranks a drive for a shared folder",
      [](Use use) { append(use.options.drives, parse_drives(use.values[0])); }},
     {"mapall", "", "Windows: give the ranks all of your mapped drives", [](Use use) { use.options.maps_all_drives = true; }},
+    {"keep-mpi", "", "Leave programs on the MPI library that they were linked with", [](Use use) { use.options.keeps_mpi = true; }},
     {"initial-errhandler", "NAME", "The error handler that this section starts with, such as mpi_errors_return", set_initial_handler},
     {"memory-alloc-kinds", "KINDS", nullptr, nothing},
     {"envall,genvall", "", nullptr, nothing},

@@ -191,6 +191,7 @@ void Launch::send_plans() {
   if (world_->id != 0)
     std::erase_if(plan.environment, [](const Variable& variable) { return variable.name == kParentPortVariable; });
   plan.limits = limits_;
+  plan.keeps_mpi = options.keeps_mpi;
   plan.output_is_terminal = options.console.output_pattern.empty() && is_terminal(Stream::output);
   plan.entries.push_back({"PMI_process_mapping", process_mapping(node_of_rank)});
   for (const Node* node : world_->nodes) {

@@ -71,6 +71,7 @@ struct Options {
 
   std::vector<Drive> drives;
   bool maps_all_drives = false;
+  bool keeps_mpi = false;
   bool stage_programs = false;
   std::vector<std::string> staged_files;
 

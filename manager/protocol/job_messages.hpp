@@ -88,6 +88,7 @@ struct Prepare {
   std::vector<Variable> node_variables;  // what the route knows about this node
   ProcessLimits limits;
   bool output_is_terminal = false;
+  bool keeps_mpi = false;  // programs load the MPI library that they were linked with
 };
 
 // A Prepare that is too large for one frame travels in these.
