@@ -1,13 +1,5 @@
 tessera_mpi_layer(engine
   engine.cpp
-  job/address_exchange.cpp
-  job/finalize.cpp
-  job/foreign_peers.cpp
-  job/job_facts.cpp
-  job/manager_channel_posix.cpp
-  job/manager_channel_windows.cpp
-  job/pmi_client.cpp
-  job/runtime.cpp
   match/queues.cpp
   peers/loopback.cpp
   peers/peer_table.cpp
@@ -27,3 +19,5 @@ tessera_mpi_layer(engine
   transport/link.cpp
   transport/transports.cpp
 )
+
+add_subdirectory(job)
