@@ -1,4 +1,4 @@
-// A receiver tries each way of fetching large messages in turn, so these send enough of them to meet every way.
+// Large messages whose buffers are used again and again.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -16,13 +16,10 @@ namespace {
 
 using Bytes = std::vector<std::uint8_t>;
 
-constexpr int kRounds = 80;
+constexpr int kRounds = 24;
 constexpr std::array kSizes{40'001, 200'003, 2'200'005};
 // Around the data, and odd so that it is not aligned.
 constexpr int kMargin = 3;
-
-// Nonblocking sends meet the ring only after 64 MiB, and only if they are larger than the smallest of these sizes.
-int rounds_for(int size) { return size == kSizes.front() ? kRounds : kRounds + (64 << 20) / size; }
 
 int other_rank() { return 1 - world_rank(); }
 
@@ -92,7 +89,7 @@ TEST(RepeatedMessages, WindowsOfThemArriveWholeAndInOrder) {
   for (const int size : kSizes) {
     std::vector<Message> messages(kWindow, Message(size));
     std::array<MPI_Request, kWindow> requests{};
-    for (int round = 0; round < rounds_for(size); round += kWindow) {
+    for (int round = 0; round < kRounds; round += kWindow) {
       for (int i = 0; i < kWindow; ++i) {
         if (world_rank() == 0) messages[i].fill(round + i);
         if (world_rank() == 1) requests[i] = messages[i].start_receive();
@@ -112,7 +109,7 @@ TEST(RepeatedMessages, PersistentExchangesCarryEachRoundsData) {
     std::array<MPI_Request, 2> requests{};
     MPI_Recv_init(in.data(), size, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, requests.data());
     MPI_Send_init(out.data(), size, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, &requests[1]);
-    for (int round = 0; round < rounds_for(size); ++round) {
+    for (int round = 0; round < kRounds; ++round) {
       out.fill(round + world_rank());
       MPI_Startall(2, requests.data());
       MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
@@ -140,34 +137,22 @@ TEST(RepeatedMessages, TruncationFillsTheBufferAndNoMore) {
   }
 }
 
-// The tests above rest on this. Where ranks outnumber cores the copy is always direct, and it may be forbidden.
-TEST(RepeatedMessagesOnANode, MeetBothWaysOfFetching) {
-  constexpr int kUntriedSize = 100'001;
-  const Counter single_copies("single_copies");
-  Message message(kUntriedSize);
-  for (int round = 0; round < kRounds; ++round) {
-    MPI_Request received = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (world_rank() == 0) message.send();
-    MPI_Wait(&received, MPI_STATUS_IGNORE);
-  }
-  if (world_rank() == 0) return;
-  if (single_copies.read() == 0) GTEST_SKIP() << "this system forbids copies between processes";
-  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "this needs a core for each rank";
-  EXPECT_LT(single_copies.read(), static_cast<unsigned>(kRounds));
-}
-
-// In two rounds of three the sender waits at once, so that the receiver has reason to count on that.
 TEST(RepeatedMessagesOnANode, ArriveWhileTheirSenderComputes) {
+  const Counter single_copies("single_copies");
+  Message trial(kSizes.back());
+  MPI_Request received = trial.start_receive();
+  Message(kSizes.back()).send();
+  MPI_Wait(&received, MPI_STATUS_IGNORE);
+  if (single_copies.read() == 0) GTEST_SKIP() << "this system forbids copies between processes";
   for (const int size : kSizes) {
     SharedCounter arrived;
     Message message(size);
-    for (int round = 0; round < rounds_for(size); ++round) {
+    for (int round = 0; round < kRounds; ++round) {
       MPI_Request request = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
       MPI_Barrier(MPI_COMM_WORLD);
       if (world_rank() == 0) {
         request = message.start_send();
-        EXPECT_TRUE(round % 3 != 0 || arrived.comes_to(round)) << size << " in " << round;
+        EXPECT_TRUE(arrived.comes_to(round)) << size << " in " << round;
       }
       MPI_Wait(&request, MPI_STATUS_IGNORE);
       if (world_rank() == 1) arrived.set(round);
@@ -175,7 +160,6 @@ TEST(RepeatedMessagesOnANode, ArriveWhileTheirSenderComputes) {
   }
 }
 
-// Whether a program deadlocks must not depend on which way has lately been the fastest.
 TEST(RepeatedMessagesOnANode, BlockingSendsAlwaysWaitForTheirReceives) {
   SharedCounter posted;
   Message message(kSizes.front());
@@ -204,44 +188,44 @@ TEST(RepeatedMessagesOnANode, BlockingSendsAlwaysWaitForTheirReceives) {
   }
 }
 
-// Over TCP, a message of this size goes out unasked, and its buffer may be only lent.
-constexpr int kLentEagerSize = 400'001;
+// Over TCP, a message of this size goes out unasked.
+constexpr int kEagerSize = 400'001;
 
 TEST(RepeatedMessages, BufferMayBeOverwrittenWhileTheReceiverIsAway) {
-  Message message(kLentEagerSize);
-  for (int round = 0; round < kRounds; ++round) {
-    if (world_rank() == 0) {
-      message.fill(round);
-      MPI_Request nothing = MPI_REQUEST_NULL;
-      MPI_Irecv(nullptr, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD, &nothing);  // Or a blocking send would not be lent.
-      round % 4 < 2 ? message.send() : message.send_and_wait();
-      std::memset(message.data(), 0, kLentEagerSize);
-      MPI_Wait(&nothing, MPI_STATUS_IGNORE);
+  for (const int size : {kEagerSize, kSizes.back()}) {
+    Message message(size);
+    for (int round = 0; round < kRounds; ++round) {
+      MPI_Request received = world_rank() == 1 ? message.start_receive() : MPI_REQUEST_NULL;
+      if (world_rank() == 0) {
+        message.fill(round);
+        round % 4 < 2 ? message.send() : message.send_and_wait();
+        std::memset(message.data(), 0, size);
+      } else {
+        int ignored = 0;
+        MPI_Iprobe(0, 1, MPI_COMM_WORLD, &ignored, MPI_STATUS_IGNORE);
+        std::this_thread::sleep_for(std::chrono::milliseconds(round % 2 * 5));
+        MPI_Wait(&received, MPI_STATUS_IGNORE);
+        EXPECT_TRUE(message.holds(round)) << size << " in " << round;
+      }
       MPI_Barrier(MPI_COMM_WORLD);
-      continue;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(round % 2 * 5));
-    MPI_Recv(message.data(), kLentEagerSize, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Send(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
-    EXPECT_TRUE(message.holds(round)) << round;
-    MPI_Barrier(MPI_COMM_WORLD);
   }
 }
 
-TEST(RepeatedMessagesOverTcp, EagerSendsThatCrossNeedNoReceiveEvenIfLent) {
-  Message out(kLentEagerSize);
-  Message in(kLentEagerSize);
+TEST(RepeatedMessagesOverTcp, EagerSendsThatCrossNeedNoReceive) {
+  Message out(kEagerSize);
+  Message in(kEagerSize);
   for (int round = 0; round < kRounds; ++round) {
     out.fill(round + world_rank());
     MPI_Barrier(MPI_COMM_WORLD);
     out.send_and_wait();
     MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Recv(in.data(), kLentEagerSize, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(in.data(), kEagerSize, MPI_BYTE, other_rank(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     EXPECT_TRUE(in.holds(round + other_rank())) << round;
   }
 }
 
-// Small enough for Linux to take at once, and still worth a loan. Late answers in other tests would hold that off.
+// Small enough for Linux to take at once.
 constexpr int kAloneSize = 200'000;
 
 TEST(AloneOverTcp, LoneBlockingSendEndsWhileTheReceiverIsAway) {

@@ -43,10 +43,12 @@ void PeerTable::open(AddressBook& addresses, Membership& membership) {
 void PeerTable::close() {
   const std::exception_ptr stopped = std::make_exception_ptr(Error(ErrorClass::other, "MPI has been finalized"));
   for (const Ref<PeerRecord>& peer : all()) {
-    if (!peer->is_lost()) peer->failure = stopped;
+    peer->failure = stopped;
     fail_pending_operations(*peer);
+    // A predefined communicator keeps its peers for ever, and leak checkers do not follow an exception_ptr.
+    peer->failure = nullptr;
   }
-  for (PostedEntry* const posted : protocol_.posted.entries()) static_cast<Receive*>(posted)->fail(stopped);
+  for (PostedEntry* const posted : protocol_.posted.entries()) static_cast<Receive*>(posted)->cancel();
   while (const UnexpectedEntry* const entry = protocol_.unexpected.arrivals().first()) claim_message(entry->envelope);
   transports_.close();
 
