@@ -6,7 +6,7 @@
 #include "mpi/bindings/tool_events.hpp"
 #include "mpi/engine/job/runtime.hpp"
 #include "mpi/objects/communicator.hpp"
-#include "mpi/objects/initial_error_handler.hpp"
+#include "mpi/objects/errors/initial_error_handler.hpp"
 #include "protocol/job_variables.hpp"
 #include "support/os/environment.hpp"
 

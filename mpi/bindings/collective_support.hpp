@@ -83,10 +83,11 @@ inline Ref<Request> nonblocking(Communicator& comm, Task task) {
 }
 
 template <class... Arguments>
-Ref<Request> persistent(Communicator& comm, Task (*collective)(const Turn&, Arguments...),
+Ref<Request> persistent(Communicator& comm, Task (*collective)(const CollectiveCall&, Arguments...),
                         std::type_identity_t<Arguments>... arguments) {
-  Ref<Request> request = new PersistentRequest(
-      [collective, turn = Turn::lasting(comm), arguments...] { return collective(turn, arguments...).request(); });
+  Ref<Request> request = new PersistentRequest([collective, call = CollectiveCall::persistent(comm), arguments...] {
+    return collective(call, arguments...).request();
+  });
   request->owner = comm;
   return request;
 }

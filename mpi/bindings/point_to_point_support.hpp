@@ -6,7 +6,7 @@
 
 namespace tessera::mpi::bindings {
 
-inline void attach_send_buffer(Ref<Object>& slot, void* buffer, std::int64_t size) {
+inline void attach_send_buffer(Ref<SendBuffer>& slot, void* buffer, std::int64_t size) {
   const bool is_automatic = buffer == MPI_BUFFER_AUTOMATIC;  // NOLINT(performance-no-int-to-ptr)
   if (!is_automatic && size < 0) reject(ErrorClass::arg, "size", size, "is negative");
   if (buffer == nullptr && size > 0) fail(ErrorClass::buffer, "buffer is a null pointer, but size is {}", size);

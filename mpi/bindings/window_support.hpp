@@ -5,7 +5,7 @@
 #include "mpi/bindings/buffers.hpp"
 #include "mpi/bindings/wrapper.hpp"
 #include "mpi/services/memory.hpp"
-#include "mpi/services/one_sided/transfers.hpp"
+#include "mpi/services/one_sided/operations.hpp"
 
 namespace tessera::mpi::bindings {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "mpi/diagnostics/checker.hpp"
-#include "mpi/objects/topology.hpp"
+#include "mpi/objects/communicators/topology.hpp"
 #include "protocol/profile_record.hpp"
 
 namespace tessera::mpi {

@@ -1,26 +1,26 @@
 tessera_mpi_layer(objects
   attributes.cpp
   communicator.cpp
+  communicators/group_algebra.cpp
   connection.cpp
   datatype.cpp
   datatypes/constructors.cpp
   datatypes/external32.cpp
   datatypes/fortran_kinds.cpp
+  datatypes/layout/packing.cpp
+  datatypes/layout/pattern.cpp
+  datatypes/layout/type_layout.cpp
   datatypes/named_types.cpp
-  datatypes/packing.cpp
-  datatypes/pattern.cpp
   datatypes/recipe_shape.cpp
   datatypes/shape_algebra.cpp
   datatypes/signature.cpp
-  error_handler.cpp
+  errors/error_handler.cpp
+  errors/initial_error_handler.cpp
   group.cpp
-  group_algebra.cpp
   info.cpp
-  initial_error_handler.cpp
   lifecycle.cpp
   lost_members.cpp
   operation.cpp
   operations/kernels.cpp
   session.cpp
-  type_layout.cpp
 )

@@ -7,7 +7,7 @@
 #include <map>
 #include <optional>
 
-#include "mpi/objects/error_handler.hpp"
+#include "mpi/objects/errors/error_handler.hpp"
 
 namespace tessera::mpi {
 

@@ -6,11 +6,12 @@
 
 #include "mpi/engine/match/envelope.hpp"
 #include "mpi/objects/attributes.hpp"
+#include "mpi/objects/communicators/context_blocks.hpp"
+#include "mpi/objects/communicators/service_interfaces.hpp"
+#include "mpi/objects/communicators/topology.hpp"
 #include "mpi/objects/connection.hpp"
-#include "mpi/objects/context_blocks.hpp"
 #include "mpi/objects/group.hpp"
 #include "mpi/objects/info.hpp"
-#include "mpi/objects/topology.hpp"
 
 namespace tessera::mpi {
 
@@ -67,9 +68,8 @@ class Communicator final : public ErrorScope {
   Attributes attributes{*this, ObjectKind::communicator};
   Ref<const Topology> topology;
   Ref<Info> hints;  // null while there are none
-  // What higher layers keep here. It must hold no reference back.
-  mutable Ref<Object> collective_state;
-  Ref<Object> send_buffer;
+  mutable Ref<CollectiveState> collective_state;
+  Ref<SendBuffer> send_buffer;
 
  private:
   struct Member {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "mpi/objects/attributes.hpp"
+#include "mpi/objects/datatypes/layout/type_layout.hpp"
 #include "mpi/objects/datatypes/shape.hpp"
 #include "mpi/objects/predefined_type.hpp"
-#include "mpi/objects/type_layout.hpp"
 
 namespace tessera::mpi {
 

@@ -12,7 +12,7 @@
 #include "mpi/engine/progress/lock.hpp"
 #include "mpi/engine/progress/request.hpp"
 #include "mpi/objects/communicator.hpp"
-#include "mpi/objects/initial_error_handler.hpp"
+#include "mpi/objects/errors/initial_error_handler.hpp"
 #include "mpi/objects/lost_members.hpp"
 
 namespace tessera::mpi {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "mpi/objects/error_handler.hpp"
+#include "mpi/objects/communicators/service_interfaces.hpp"
+#include "mpi/objects/errors/error_handler.hpp"
 
 namespace tessera::mpi {
 
@@ -15,7 +16,7 @@ class Session final : public ErrorScope {
   Session(ErrorHandler& handler, ThreadLevel level) : ErrorScope(ObjectKind::session, handler), thread_level(level) {}
 
   const ThreadLevel thread_level;
-  Ref<Object> send_buffer;  // for buffered sends
+  Ref<SendBuffer> send_buffer;
 };
 
 }  // namespace tessera::mpi

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "mpi/objects/datatypes/layout/type_layout.hpp"
 #include "mpi/objects/info.hpp"
-#include "mpi/objects/type_layout.hpp"
 
 namespace tessera::mpi {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "mpi/engine/job/runtime.hpp"
-#include "mpi/objects/initial_error_handler.hpp"
+#include "mpi/objects/errors/initial_error_handler.hpp"
 #include "mpi/objects/lifecycle.hpp"
 #include "mpi/services/dynamic/spawn.hpp"
 #include "protocol/job_variables.hpp"

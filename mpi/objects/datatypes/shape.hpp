@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "mpi/objects/datatypes/pattern.hpp"
+#include "mpi/objects/datatypes/layout/pattern.hpp"
 
 namespace tessera::mpi {
 

@@ -1,23 +1,23 @@
 tessera_sources(mpi-services
-  all_to_all.cpp
-  between_groups.cpp
+  algorithms/all_to_all.cpp
+  algorithms/inter.cpp
+  algorithms/one_to_all.cpp
+  algorithms/reductions.cpp
+  algorithms/scans.cpp
   blocking.cpp
   blocks.cpp
-  board.cpp
-  board_moves.cpp
-  board_reductions.cpp
-  board_stream.cpp
   collectives.cpp
-  cost_model.cpp
-  node_map.cpp
-  node_memory.cpp
-  one_to_all.cpp
-  reductions.cpp
-  scans.cpp
+  hierarchy/node_map.cpp
+  hierarchy/two_levels.cpp
   scratch.cpp
-  selection.cpp
+  selection/cost_model.cpp
+  selection/selection.cpp
+  shm/buffer.cpp
+  shm/data_movement.cpp
+  shm/node_memory.cpp
+  shm/pipeline.cpp
+  shm/shm_reductions.cpp
   state.cpp
   team.cpp
-  two_levels.cpp
   values.cpp
 )

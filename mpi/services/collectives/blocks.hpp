@@ -6,7 +6,7 @@
 #include <span>
 
 #include "mpi/base/buffer.hpp"
-#include "mpi/objects/type_layout.hpp"
+#include "mpi/objects/datatypes/layout/type_layout.hpp"
 #include "mpi/services/collectives/pooled_vector.hpp"
 
 namespace tessera::mpi {

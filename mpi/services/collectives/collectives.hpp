@@ -6,30 +6,30 @@
 
 #include "mpi/engine/progress/task.hpp"
 #include "mpi/services/collectives/blocks.hpp"
+#include "mpi/services/collectives/call.hpp"
 #include "mpi/services/collectives/reduction.hpp"
-#include "mpi/services/collectives/turn.hpp"
 
 namespace tessera::mpi {
 
-Task barrier(const Turn& turn);
-Task bcast(const Turn& turn, const Data& data, int root);
+Task barrier(const CollectiveCall& call);
+Task bcast(const CollectiveCall& call, const Data& data, int root);
 
-Task gather(const Turn& turn, const Data& mine, const Blocks& all, int root);
-Task gatherv(const Turn& turn, const Data& mine, const Blocks& all, int root);
-Task scatter(const Turn& turn, const Blocks& all, const Data& mine, int root);
-Task scatterv(const Turn& turn, const Blocks& all, const Data& mine, int root);
+Task gather(const CollectiveCall& call, const Data& mine, const Blocks& all, int root);
+Task gatherv(const CollectiveCall& call, const Data& mine, const Blocks& all, int root);
+Task scatter(const CollectiveCall& call, const Blocks& all, const Data& mine, int root);
+Task scatterv(const CollectiveCall& call, const Blocks& all, const Data& mine, int root);
 
 // These are also the v and w forms, if every rank passes Blocks that were made from lists.
-Task allgather(const Turn& turn, const Data& mine, const Blocks& all);
-Task alltoall(const Turn& turn, const Blocks& outgoing, const Blocks& incoming);
-Task neighbor_allgather(const Turn& turn, const Data& mine, const Blocks& incoming);
-Task neighbor_alltoall(const Turn& turn, const Blocks& outgoing, const Blocks& incoming);
+Task allgather(const CollectiveCall& call, const Data& mine, const Blocks& all);
+Task alltoall(const CollectiveCall& call, const Blocks& outgoing, const Blocks& incoming);
+Task neighbor_allgather(const CollectiveCall& call, const Data& mine, const Blocks& incoming);
+Task neighbor_alltoall(const CollectiveCall& call, const Blocks& outgoing, const Blocks& incoming);
 
-Task reduce(const Turn& turn, const Reduction& reduction, int root);
-Task allreduce(const Turn& turn, const Reduction& reduction);
+Task reduce(const CollectiveCall& call, const Reduction& reduction, int root);
+Task allreduce(const CollectiveCall& call, const Reduction& reduction);
 // The reduction's count is that of all the shares together.
-Task reduce_scatter(const Turn& turn, const Reduction& reduction, const Shares& shares);
-Task scan(const Turn& turn, const Reduction& reduction);
-Task exscan(const Turn& turn, const Reduction& reduction);
+Task reduce_scatter(const CollectiveCall& call, const Reduction& reduction, const Shares& shares);
+Task scan(const CollectiveCall& call, const Reduction& reduction);
+Task exscan(const CollectiveCall& call, const Reduction& reduction);
 
 }  // namespace tessera::mpi

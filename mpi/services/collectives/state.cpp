@@ -8,19 +8,19 @@ namespace tessera::mpi {
 namespace {
 
 // Tags of different origin never meet.
-constexpr int kLasting = 1 << 30;
+constexpr int kPersistent = 1 << 30;
 constexpr int kOnBehalfOfIntercommunicator = 1 << 29;
 constexpr std::uint32_t kTagsOfEachOrigin = 1U << 29;
 
-int next_tag(std::uint32_t& counter) { return static_cast<int>(counter++ % kTagsOfEachOrigin); }
+int tag_from(std::uint32_t& counter) { return static_cast<int>(counter++ % kTagsOfEachOrigin); }
 
 }  // namespace
 
-Turn::Turn(const Communicator& communicator)
-    : Turn(communicator, next_tag(coll::State::of(communicator).turns), communicator.is_inter()) {}
+CollectiveCall::CollectiveCall(const Communicator& communicator)
+    : CollectiveCall(communicator, coll::State::of(communicator).next_tag(), communicator.is_inter()) {}
 
-Turn Turn::lasting(const Communicator& communicator) {
-  return {communicator, kLasting | next_tag(coll::State::of(communicator).lasting_turns), communicator.is_inter()};
+CollectiveCall CollectiveCall::persistent(const Communicator& communicator) {
+  return {communicator, coll::State::of(communicator).next_persistent_tag(), communicator.is_inter()};
 }
 
 namespace coll {
@@ -30,11 +30,15 @@ State::State(const Communicator& communicator) : communicator_(communicator) {
   if (SharedRegion::is_available()) within_node = Medium::memory;
 }
 
-void State::open_board() {
+void State::open_shm() {
   if (communicator_.is_inter()) return;
-  board_ = Board::open(communicator_, own_team(communicator_).node());
-  if (nodes->node_count() == 1) whole_board_ = board_.get();
+  shm_buffer_ = ShmBuffer::open(communicator_, own_team(communicator_).node());
+  if (nodes->node_count() == 1) whole_shm_ = shm_buffer_.get();
 }
+
+int State::next_tag() { return tag_from(sequence_); }
+
+int State::next_persistent_tag() { return kPersistent | tag_from(persistent_sequence_); }
 
 Ref<Request> State::send(int to, int tag, const Buffer& data, SendMode mode) {
   return start_send(communicator_.peer(to), communicator_.to(to, tag, Traffic::collective), data, mode);
@@ -44,18 +48,19 @@ Ref<Request> State::receive(int from, int tag, const Buffer& data) {
   return new Receive(communicator_.from(from, tag, Traffic::collective), data);
 }
 
-Team own_team(const Turn& turn) {
-  const Communicator& whole = turn.communicator();
-  const int tag = whole.is_inter() ? turn.tag() | kOnBehalfOfIntercommunicator : turn.tag();
+Team own_team(const CollectiveCall& call) {
+  const Communicator& whole = call.communicator();
+  const int tag = whole.is_inter() ? call.tag() | kOnBehalfOfIntercommunicator : call.tag();
   State& state = State::of(const_cast<Communicator&>(whole).local());
-  Board* const board = turn.is_blocking() && !whole.is_inter() ? state.node_board() : nullptr;
-  return {&whole, state, whole.rank(), whole.size(), tag, turn.is_blocking() ? SendMode::blocking : SendMode::standard,
-          board};
+  ShmBuffer* const shm_buffer = call.is_blocking() && !whole.is_inter() ? state.node_shm() : nullptr;
+  return {&whole,       state, whole.rank(),
+          whole.size(), tag,   call.is_blocking() ? SendMode::blocking : SendMode::standard,
+          shm_buffer};
 }
 
-Team other_team(const Turn& turn) {
-  const Communicator& whole = turn.communicator();
-  return {&whole, State::of(whole), whole.rank(), whole.remote_size(), turn.tag()};
+Team other_team(const CollectiveCall& call) {
+  const Communicator& whole = call.communicator();
+  return {&whole, State::of(whole), whole.rank(), whole.remote_size(), call.tag()};
 }
 
 }  // namespace coll

@@ -19,14 +19,14 @@ Team Team::node() const {
 
 Team Team::leaders() const { return part(Part::leaders, nodes().leaders(), nodes().node_of(rank_)); }
 
-Task Transfers::finish() {
-  const PooledVector<Transfer> pending = std::exchange(pending_, {});
-  for (const Transfer& transfer : pending) co_await transfer.request().settled();
-  for (const Transfer& transfer : pending) transfer.request().throw_if_failed();
+Task PendingMessages::finish() {
+  const PooledVector<PendingMessage> pending = std::exchange(pending_, {});
+  for (const PendingMessage& message : pending) co_await message.request().settled();
+  for (const PendingMessage& message : pending) message.request().throw_if_failed();
 }
 
 Task exchange(const Team& team, int to, Buffer outgoing, int from, Buffer incoming) {
-  const Transfer arrival = team.receive(from, incoming);
+  const PendingMessage arrival = team.receive(from, incoming);
   co_await team.send(to, outgoing);
   co_await arrival;
 }

@@ -8,16 +8,16 @@
 #include "mpi/base/buffer.hpp"
 #include "mpi/engine/progress/task.hpp"
 #include "mpi/engine/protocol/send.hpp"
-#include "mpi/services/collectives/cost_model.hpp"
-#include "mpi/services/collectives/node_map.hpp"
+#include "mpi/services/collectives/hierarchy/node_map.hpp"
 #include "mpi/services/collectives/pooled_vector.hpp"
+#include "mpi/services/collectives/selection/cost_model.hpp"
 
 namespace tessera::mpi::coll {
 
-class Board;
+class ShmBuffer;
 
 // One rank's way to the others: a communicator's, or that of a simulated rank in a test.
-class Fabric {
+class Messenger {
  public:
   virtual Ref<Request> send(int to, int tag, const Buffer& data, SendMode mode) = 0;
   virtual Ref<Request> receive(int from, int tag, const Buffer& data) = 0;
@@ -26,13 +26,13 @@ class Fabric {
   Medium within_node = Medium::network;
 
  protected:
-  ~Fabric() = default;
+  ~Messenger() = default;
 };
 
 // A message under way.
-class [[nodiscard]] Transfer {
+class [[nodiscard]] PendingMessage {
  public:
-  explicit Transfer(Ref<Request> request) : request_(std::move(request)) {}
+  explicit PendingMessage(Ref<Request> request) : request_(std::move(request)) {}
 
   Request::Awaiter operator co_await() const { return {*request_, true}; }
   Request& request() const { return *request_; }
@@ -45,23 +45,33 @@ class [[nodiscard]] Transfer {
 class Team {
  public:
   // `owner` keeps the fabric alive. Only a blocking call may bring its node's board.
-  Team(Ref<const Object> owner, Fabric& fabric, int rank, int size, int tag, SendMode mode = SendMode::standard,
-       Board* board = nullptr)
-      : owner_(std::move(owner)), fabric_(&fabric), board_(board), rank_(rank), size_(size), tag_(tag), mode_(mode) {}
+  Team(Ref<const Object> owner, Messenger& messenger, int rank, int size, int tag, SendMode mode = SendMode::standard,
+       ShmBuffer* shm_buffer = nullptr)
+      : owner_(std::move(owner)),
+        messenger_(&messenger),
+        shm_buffer_(shm_buffer),
+        rank_(rank),
+        size_(size),
+        tag_(tag),
+        mode_(mode) {}
 
   int rank() const { return rank_; }
   int size() const { return size_; }
   // The rank so many places on, going round. The distance may be negative, down to -size.
   int ahead(int distance) const { return (rank_ + distance + size_) % size_; }
 
-  Transfer send(int to, const Buffer& data) const { return Transfer(fabric_->send(member(to), tag_, data, mode_)); }
-  Transfer receive(int from, const Buffer& data) const { return Transfer(fabric_->receive(member(from), tag_, data)); }
+  PendingMessage send(int to, const Buffer& data) const {
+    return PendingMessage(messenger_->send(member(to), tag_, data, mode_));
+  }
+  PendingMessage receive(int from, const Buffer& data) const {
+    return PendingMessage(messenger_->receive(member(from), tag_, data));
+  }
 
-  const NodeMap& nodes() const { return *fabric_->nodes; }
+  const NodeMap& nodes() const { return *messenger_->nodes; }
   bool has_two_levels() const { return part_ == Part::all && nodes().has_two_levels(); }
-  Medium medium() const { return is_on_one_node() ? fabric_->within_node : Medium::network; }
+  Medium medium() const { return is_on_one_node() ? messenger_->within_node : Medium::network; }
   // That of the rank's node, or null.
-  Board* board() const { return board_; }
+  ShmBuffer* shm_buffer() const { return shm_buffer_; }
 
   // The two levels of a whole team. Only a leader may ask for the second.
   Team node() const;
@@ -75,8 +85,8 @@ class Team {
   Team part(Part which, std::span<const int> members, int rank) const;
 
   Ref<const Object> owner_;
-  Fabric* fabric_;
-  Board* board_;
+  Messenger* messenger_;
+  ShmBuffer* shm_buffer_;
   const int* members_ = nullptr;
   int rank_;
   int size_;
@@ -86,17 +96,17 @@ class Team {
 };
 
 // Messages that are under way at once.
-class Transfers {
+class PendingMessages {
  public:
-  void add(Transfer transfer) {
-    const Request& request = transfer.request();
-    if (!request.is_complete() || request.has_failed()) pending_.push_back(std::move(transfer));
+  void add(PendingMessage message) {
+    const Request& request = message.request();
+    if (!request.is_complete() || request.has_failed()) pending_.push_back(std::move(message));
   }
   // Throws the first failure, but only when all have ended, so that no peer is left waiting.
   Task finish();
 
  private:
-  PooledVector<Transfer> pending_;
+  PooledVector<PendingMessage> pending_;
 };
 
 Task exchange(const Team& team, int to, Buffer outgoing, int from, Buffer incoming);

@@ -28,13 +28,13 @@ requires std::is_trivially_copyable_v<T> Blocks blocks_of(const std::vector<T>& 
 }
 
 // In place, and so not for intercommunicators.
-Task allreduce(const Turn& turn, std::span<std::int64_t> values, PredefinedOperation operation);
-inline Task allreduce(const Turn& turn, std::int64_t& value, PredefinedOperation operation) {
-  return allreduce(turn, std::span(&value, 1), operation);
+Task allreduce(const CollectiveCall& call, std::span<std::int64_t> values, PredefinedOperation operation);
+inline Task allreduce(const CollectiveCall& call, std::int64_t& value, PredefinedOperation operation) {
+  return allreduce(call, std::span(&value, 1), operation);
 }
 
 // For bytes whose number only their owner knows.
-Task bcast_text(Turn turn, std::string& text, int root);
-Task allgather_texts(Turn turn, std::string mine, std::vector<std::string>& all);
+Task bcast_text(CollectiveCall call, std::string& text, int root);
+Task allgather_texts(CollectiveCall call, std::string mine, std::vector<std::string>& all);
 
 }  // namespace tessera::mpi

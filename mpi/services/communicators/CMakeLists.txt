@@ -1,9 +1,9 @@
 tessera_sources(mpi-services
-  bridge.cpp
-  circle.cpp
+  bootstrap_group.cpp
   construction.cpp
-  line.cpp
+  group_description.cpp
+  intercommunicators.cpp
+  oob_channel.cpp
   properties.cpp
   resource_split.cpp
-  roster.cpp
 )

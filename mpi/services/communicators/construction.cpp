@@ -4,7 +4,7 @@
 
 #include "mpi/base/error.hpp"
 #include "mpi/engine/job/runtime.hpp"
-#include "mpi/services/communicators/circle.hpp"
+#include "mpi/services/communicators/bootstrap_group.hpp"
 #include "mpi/services/communicators/properties.hpp"
 
 namespace tessera::mpi {
@@ -34,20 +34,20 @@ struct Selection {
   }
 };
 
-Ref<Communicator> offspring(const Communicator& parent, Ref<Group> group, Ref<Group> remote, ContextId context) {
+Ref<Communicator> derive_from(const Communicator& parent, Ref<Group> group, Ref<Group> remote, ContextId context) {
   auto comm = make_ref<Communicator>(std::move(group), std::move(remote), context);
   comm->inherit_error_handler(parent);
   return comm;
 }
 
 Ref<Communicator> with_same_groups(const Communicator& comm) {
-  return offspring(comm, comm.group(), comm.is_inter() ? &comm.remote_group() : nullptr, take_context_block());
+  return derive_from(comm, comm.group(), comm.is_inter() ? &comm.remote_group() : nullptr, take_context_block());
 }
 
-Task exchange_contexts(Circle circle, Ref<Communicator> comm) {
+Task exchange_contexts(BootstrapGroup bootstrap, Ref<Communicator> comm) {
   std::vector<ContextId> contexts;
-  co_await circle.share(comm->context(), contexts);
-  comm->connect(circle.local_part(contexts), circle.remote_part(contexts));
+  co_await bootstrap.allgather(comm->context(), contexts);
+  comm->connect(bootstrap.local_part(contexts), bootstrap.remote_part(contexts));
 }
 
 void check_subgroup(const Communicator& comm, const Group& group) {
@@ -70,7 +70,7 @@ PendingDuplicate start_duplicate(Communicator& comm, const Info* hints) {
   const Ref<Communicator> copy = with_same_groups(comm);
   copy->topology = comm.topology;
   adopt_hints(*copy, hints);
-  const Ref<Request> request = exchange_contexts(Circle(comm), copy).request();
+  const Ref<Request> request = exchange_contexts(BootstrapGroup(comm), copy).request();
   request->owner = Ref<Object>(comm);
   try {
     comm.attributes.copy_to(copy->attributes);
@@ -89,29 +89,29 @@ Ref<Communicator> duplicate(Communicator& comm, const Info* hints) {
 
 Ref<Communicator> private_duplicate(Communicator& comm) {
   Ref<Communicator> copy = with_same_groups(comm);
-  exchange_contexts(Circle(comm), copy).wait();
+  exchange_contexts(BootstrapGroup(comm), copy).wait();
   return copy;
 }
 
 Ref<Communicator> split_by_color(Communicator& comm, std::optional<int> color, int key) {
   if (color && *color < 0) fail(ErrorClass::arg, "color is {}, and must be MPI_UNDEFINED or not negative", *color);
-  const Circle circle(comm);
+  const BootstrapGroup bootstrap(comm);
   const Choice mine{color.value_or(kUndefined), key, color ? take_context_block() : kWorldContext};
   std::vector<Choice> choices;
-  circle.share(mine, choices).wait();
+  bootstrap.allgather(mine, choices).wait();
   for (const Choice& choice : choices) check_context(choice.context);
   if (!color) return nullptr;
 
   Session* session = comm.group().session();
   Selection local;
-  local.add(comm.group(), circle.local_part(choices), *color);
+  local.add(comm.group(), bootstrap.local_part(choices), *color);
   Selection remote;
   if (comm.is_inter()) {
-    remote.add(comm.remote_group(), circle.remote_part(choices), *color);
+    remote.add(comm.remote_group(), bootstrap.remote_part(choices), *color);
     if (remote.members.empty()) return nullptr;
   }
-  Ref<Communicator> part = offspring(comm, Group::of(local.members, session),
-                                     comm.is_inter() ? Group::of(remote.members, session) : nullptr, mine.context);
+  Ref<Communicator> part = derive_from(comm, Group::of(local.members, session),
+                                       comm.is_inter() ? Group::of(remote.members, session) : nullptr, mine.context);
   part->connect(local.contexts, comm.is_inter() ? remote.contexts : local.contexts);
   return part;
 }
@@ -127,8 +127,8 @@ Ref<Communicator> create_among(Communicator& comm, Group& group, int tag) {
   require_intra(comm);
   check_subgroup(comm, group);
   if (group.rank() == kUndefined) return nullptr;
-  Ref<Communicator> made = offspring(comm, group, nullptr, take_context_block());
-  exchange_contexts(Circle(comm, group, tag), made).wait();
+  Ref<Communicator> made = derive_from(comm, group, nullptr, take_context_block());
+  exchange_contexts(BootstrapGroup(comm, group, tag), made).wait();
   return made;
 }
 
@@ -138,30 +138,30 @@ Ref<Communicator> create_from_group(Group& group, std::string_view tag, const In
   auto made = make_ref<Communicator>(group, nullptr, take_context_block());
   made->set_error_handler(handler);
   adopt_hints(*made, hints);
-  exchange_contexts(Circle(group, tag), made).wait();
+  exchange_contexts(BootstrapGroup(group, tag), made).wait();
   return made;
 }
 
 Ref<Communicator> merge(Communicator& inter, bool high) {
   require_inter(inter);
-  const Circle circle(inter);
+  const BootstrapGroup bootstrap(inter);
   const Choice mine{high ? 1 : 0, 0, take_context_block()};
   std::vector<Choice> choices;
-  circle.share(mine, choices).wait();
+  bootstrap.allgather(mine, choices).wait();
 
-  const std::span<const Choice> ours = circle.local_part(choices);
-  const std::span<const Choice> theirs = circle.remote_part(choices);
+  const std::span<const Choice> ours = bootstrap.local_part(choices);
+  const std::span<const Choice> theirs = bootstrap.remote_part(choices);
   if (std::any_of(ours.begin(), ours.end(), [&](const Choice& choice) { return choice.color != mine.color; })) {
     fail(ErrorClass::arg, "the processes of one group give different values for high");
   }
   const int their_color = theirs.front().color;
-  const bool we_lead = mine.color == their_color ? circle.is_local_group_first() : !high;
+  const bool we_lead = mine.color == their_color ? bootstrap.is_local_group_first() : !high;
   Selection all;
   if (we_lead) all.add(inter.group(), ours, mine.color);
   all.add(inter.remote_group(), theirs, their_color);
   if (!we_lead) all.add(inter.group(), ours, mine.color);
 
-  Ref<Communicator> merged = offspring(inter, Group::of(all.members, inter.group().session()), nullptr, mine.context);
+  Ref<Communicator> merged = derive_from(inter, Group::of(all.members, inter.group().session()), nullptr, mine.context);
   merged->connect(all.contexts, all.contexts);
   return merged;
 }

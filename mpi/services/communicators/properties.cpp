@@ -32,7 +32,7 @@ Likeness compare(const Communicator& first, const Communicator& second) {
                    compare(first.remote_group(), second.remote_group())});
 }
 
-void give_up(Communicator& comm) {
+void free_communicator(Communicator& comm) {
   comm.attributes.clear();
   if (&comm == world_model.parent) std::exchange(world_model.parent, nullptr)->release();
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mpi/objects/communicator.hpp"
-#include "mpi/objects/group_algebra.hpp"
+#include "mpi/objects/communicators/group_algebra.hpp"
 
 namespace tessera::mpi {
 
@@ -13,7 +13,7 @@ Communicator& require_inter(Communicator& comm);
 Likeness compare(const Communicator& first, const Communicator& second);
 
 // MPI_Comm_free, but for the handle.
-void give_up(Communicator& comm);
+void free_communicator(Communicator& comm);
 
 // Keeps the hints that the standard defines, and ignores the rest.
 void adopt_hints(Communicator& comm, const Info* hints);

@@ -8,7 +8,7 @@
 
 #include "mpi/engine/job/runtime.hpp"
 #include "mpi/engine/shared_memory.hpp"
-#include "mpi/services/communicators/circle.hpp"
+#include "mpi/services/communicators/bootstrap_group.hpp"
 #include "mpi/services/communicators/construction.hpp"
 #include "mpi/services/communicators/properties.hpp"
 #include "mpi/services/environment/hardware.hpp"
@@ -45,9 +45,9 @@ Place named_place(const Info* info) {
   return set ? Place{job_id_of(set->first), kNowhere, rank_of(set->first)} : Place{};
 }
 
-std::vector<Place> share_places(Communicator& comm, const Place& mine) {
+std::vector<Place> gather_places(Communicator& comm, const Place& mine) {
   std::vector<Place> places;
-  Circle(comm).share(mine, places).wait();
+  BootstrapGroup(comm).allgather(mine, places).wait();
   return places;
 }
 
@@ -65,9 +65,9 @@ Ref<Communicator> split_by_shared_memory(Communicator& node, int key) {
   Name own{};
   if (page) page->name().copy(own.data(), own.size() - 1);
   std::vector<Name> names;
-  const Circle circle(node);
-  circle.share(own, names).wait();
-  const Name* const end = &circle.local_part(names)[node.rank()];
+  const BootstrapGroup bootstrap(node);
+  bootstrap.allgather(own, names).wait();
+  const Name* const end = &bootstrap.local_part(names)[node.rank()];
   const Name* const first = std::find_if(&std::as_const(names).front(), end, [](const Name& name) {
     return SharedRegion::try_attach(name.data(), kPageBytes).has_value();
   });
@@ -78,7 +78,7 @@ Ref<Communicator> split_by_shared_memory(Communicator& node, int key) {
 Ref<Communicator> split_unguided(Communicator& comm, bool takes_part, int key, Info* info) {
   for (const Resource resource : kResources) {
     const Place mine = takes_part ? place_in(resource) : Place{};
-    const std::vector<Place> places = share_places(comm, mine);
+    const std::vector<Place> places = gather_places(comm, mine);
     const auto is_proper_part = [&](const Place& place) { return place.exists() && place != places.front(); };
     if (std::none_of(places.begin(), places.end(), is_proper_part)) continue;
     if (info != nullptr && mine.exists()) info->set(kResourceKey, resource_name(resource));
@@ -92,7 +92,7 @@ Ref<Communicator> split_unguided(Communicator& comm, bool takes_part, int key, I
 Ref<Communicator> split_by_resource(Communicator& comm, SplitType type, int key, Info* info) {
   // A process that passes MPI_UNDEFINED must still take the same steps as the others.
   std::vector<SplitType> types;
-  Circle(comm).share(type, types).wait();
+  BootstrapGroup(comm).allgather(type, types).wait();
   if (std::find(types.begin(), types.end(), SplitType::hardware_unguided) != types.end()) {
     return split_unguided(comm, type != SplitType::undefined, key, info);
   }
@@ -105,7 +105,7 @@ Ref<Communicator> split_by_resource(Communicator& comm, SplitType type, int key,
   } else if (type != SplitType::undefined) {
     mine = named_place(info);
   }
-  Ref<Communicator> part = split_by_place(comm, share_places(comm, mine), mine, key);
+  Ref<Communicator> part = split_by_place(comm, gather_places(comm, mine), mine, key);
   if (part && is_by_memory) part = split_by_shared_memory(*part, key);
   if (part) adopt_hints(*part, info);
   return part;

@@ -4,7 +4,7 @@
 #include "mpi/engine/job/runtime.hpp"
 #include "mpi/engine/progress/progress.hpp"
 #include "mpi/objects/lifecycle.hpp"
-#include "mpi/services/communicators/bridge.hpp"
+#include "mpi/services/communicators/intercommunicators.hpp"
 #include "mpi/services/dynamic/port_name.hpp"
 #include "mpi/services/dynamic/ports.hpp"
 #include "mpi/services/dynamic/user_socket.hpp"
@@ -14,15 +14,14 @@ namespace {
 
 // Each side sends the name of a port, padded to this length.
 constexpr std::size_t kGreetingBytes = 256;
-constexpr std::int64_t kRecheckMicroseconds = 5000;
 // Counted from when both sides are known to be in the call.
 constexpr std::int64_t kSecondsToJoin = 60;
 
 void await(int socket, SocketUse use) {
-  wait_until([=] { return is_socket_ready(socket, use); }, {.recheck_us = kRecheckMicroseconds});
+  wait_until([=] { return is_socket_ready(socket, use); }, socket_cause(socket, use));
 }
 
-std::string trade_ports(int socket, std::string ours) {
+std::string exchange_ports(int socket, std::string ours) {
   ours.resize(kGreetingBytes, ' ');
   // Writing comes before any waiting, since it is what tells that the number is no socket.
   while (!ours.erase(0, write_to_socket(socket, ours).value_or(0)).empty()) await(socket, SocketUse::writing);
@@ -37,13 +36,13 @@ std::string trade_ports(int socket, std::string ours) {
   return theirs;
 }
 
-Line reach_other_end(int socket) {
+OobChannel reach_other_end(int socket) {
   const TemporaryPort ours;
-  const std::string theirs = trade_ports(socket, ours.name());
+  const std::string theirs = exchange_ports(socket, ours.name());
   const ProcessName other = PortName::parse(theirs).owner;
   if (other == job().self()) fail(ErrorClass::arg, "both ends of the socket are in this process");
-  const Impatience impatience = impatience_after(kSecondsToJoin, "the other end of the socket cannot be reached");
-  return job().self() < other ? answer_port(ours.name(), impatience) : call_port(theirs, impatience);
+  const WaitLimit limit{kSecondsToJoin, "the other end of the socket cannot be reached"};
+  return job().self() < other ? accept_on_port(ours.name(), limit) : request_connection(theirs, limit);
 }
 
 }  // namespace
@@ -51,7 +50,7 @@ Line reach_other_end(int socket) {
 Ref<Communicator> join_over_socket(int socket) {
   const auto alone = make_ref<Communicator>(Group::run(job().self(), 1, nullptr), nullptr, take_context_block());
   if (world_model.self != nullptr) alone->set_error_handler(world_model.self->error_handler());
-  return bridge(*alone, 0, [socket] { return reach_other_end(socket); });
+  return create_intercommunicator(*alone, 0, [socket] { return reach_other_end(socket); });
 }
 
 }  // namespace tessera::mpi

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestText = 1024;
 
-// What this process has published, and withdraws when it finalizes.
+// What this process has published, and unpublishes when it finalizes.
 std::map<std::string, std::string>& own_names() {
   static auto* const names = new std::map<std::string, std::string>;
   return *names;
@@ -76,7 +76,7 @@ std::optional<std::string> port_at_manager(std::string_view service) {
   return pmi::percent_decode(*reply->text("port"));
 }
 
-bool withdraw(const std::string& service, const std::string& port) {
+bool unpublish(const std::string& service, const std::string& port) {
   const bool was_held =
       port_at_manager(service) == port && ask_manager(request("unpublish_name", service), "unpublish_result");
   const auto own = own_names().find(service);
@@ -84,8 +84,8 @@ bool withdraw(const std::string& service, const std::string& port) {
   return remove_file(service, port) || was_held;
 }
 
-void withdraw_all() {
-  for (const auto& [service, port] : std::map(own_names())) withdraw(service, port);
+void unpublish_all() {
+  for (const auto& [service, port] : std::map(own_names())) unpublish(service, port);
 }
 
 }  // namespace
@@ -105,12 +105,12 @@ void publish_name(std::string_view service, std::string_view port) {
     if (manager() == nullptr) throw Error(ErrorClass::service, trouble);
     log::warning("{}", trouble);
   }
-  if (own_names().empty()) at_finalize(withdraw_all);
+  if (own_names().empty()) at_finalize(unpublish_all);
   own_names()[std::string(service)] = port;
 }
 
 void unpublish_name(std::string_view service, std::string_view port) {
-  if (!withdraw(std::string(service), std::string(port))) {
+  if (!unpublish(std::string(service), std::string(port))) {
     fail(ErrorClass::service, "the name \"{}\" is not published for that port", service);
   }
 }

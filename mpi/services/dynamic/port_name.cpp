@@ -1,4 +1,4 @@
-// The text is CHECKSUM:OWNER:NUMBER:CARD. People copy it by hand, and the checksum tells when they have missed some.
+// The text is CHECKSUM:OWNER:NUMBER:ADDRESS. People copy it by hand, and the checksum tells when they have missed some.
 #include "mpi/services/dynamic/port_name.hpp"
 
 #include <cstdlib>
@@ -36,9 +36,9 @@ PortName PortName::parse(std::string_view text) {
           static_cast<std::uint32_t>(std::strtoul(number.c_str(), nullptr, kHexadecimal)), std::string(rest)};
 }
 
-// If the card is too long, its first addresses go: they are the faster, but the last reaches the farthest.
+// If the endpoint address is too long, its first entries go: they are the faster, but the last reaches the farthest.
 std::string PortName::text() const {
-  for (std::string_view addresses = card;; addresses.remove_prefix(addresses.find(';') + 1)) {
+  for (std::string_view addresses = address;; addresses.remove_prefix(addresses.find(';') + 1)) {
     std::string name = with_checksum(fmt::format("{:x}:{:x}:{}", static_cast<std::uint64_t>(owner), number, addresses));
     if (name.size() <= kLongestName) return name;
     if (addresses.find(';') == std::string_view::npos) {

@@ -16,7 +16,7 @@ struct PortName {
 
   ProcessName owner;
   std::uint32_t number;
-  std::string card;
+  std::string address;
 };
 
 }  // namespace tessera::mpi

@@ -1,8 +1,8 @@
-// How two processes that share no communicator come to a line. They speak through the transports:
+// How two processes that share no communicator set up an out-of-band channel. They speak through the transports:
 //
-//   caller --> knock        the port, and the caller's card
-//   owner  --> welcome      when it accepts; or `closed`, as soon as it finds the port so
-//   caller --> enter        or `leave`, which it may say unasked when it gives up
+//   client --> connect request    the port, and the client's endpoint address
+//   server --> accept             or `closed`, as soon as it finds the port closed
+//   client --> confirm            or `cancel`, which it may send at any time when it gives up
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "mpi/services/communicators/line.hpp"
+#include "mpi/services/communicators/oob_channel.hpp"
 
 namespace tessera::mpi {
 
@@ -32,13 +32,16 @@ class TemporaryPort {
   std::string name_;
 };
 
-// Asked a few times a second during a wait. It gives the reason to wait no longer, if there is one.
-using Impatience = std::function<std::optional<std::string>()>;
-// Without end if `seconds` is not positive.
-Impatience impatience_after(std::int64_t seconds, std::string complaint);
+// When to stop waiting for the other side. By default, never.
+struct WaitLimit {
+  std::int64_t seconds = 0;  // no timeout unless positive
+  std::string timeout_message;
+  // Gives a reason to stop, if there is one. It is polled, less often the longer the wait lasts.
+  std::function<std::optional<std::string>()> early_end;
+};
 
 // These block, and throw ErrorClass::port.
-Line answer_port(std::string_view name, const Impatience& impatience);
-Line call_port(std::string_view name, const Impatience& impatience);
+OobChannel accept_on_port(std::string_view name, const WaitLimit& limit);
+OobChannel request_connection(std::string_view name, const WaitLimit& limit);
 
 }  // namespace tessera::mpi

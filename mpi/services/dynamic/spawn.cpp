@@ -6,9 +6,9 @@
 #include "mpi/engine/job/job_facts.hpp"
 #include "mpi/engine/job/pmi_client.hpp"
 #include "mpi/engine/job/runtime.hpp"
-#include "mpi/objects/initial_error_handler.hpp"
+#include "mpi/objects/errors/initial_error_handler.hpp"
 #include "mpi/objects/lifecycle.hpp"
-#include "mpi/services/communicators/bridge.hpp"
+#include "mpi/services/communicators/intercommunicators.hpp"
 #include "mpi/services/communicators/properties.hpp"
 #include "mpi/services/dynamic/child_process.hpp"
 #include "mpi/services/dynamic/own_mpiexec.hpp"
@@ -79,18 +79,18 @@ bool has_manager_that_spawns() {
   return manager() != nullptr && (is_managed_by_tessera() || !environment_variable("SLURM_STEP_ID"));
 }
 
-Line reach_children(std::vector<SpawnSection> sections) {
+OobChannel reach_children(std::vector<SpawnSection> sections) {
   std::erase_if(sections, [](const SpawnSection& section) { return section.count == 0; });
   const TemporaryPort port;
   if (has_manager_that_spawns()) {
     start_through_manager(sections, port.name());
-    return answer_port(port.name(), impatience_after(0, {}));
+    return accept_on_port(port.name(), {});
   }
   OwnMpiexec& mpiexec = OwnMpiexec::start(sections, port.name());
   try {
-    const Line line = answer_port(port.name(), [&] { return mpiexec.early_end(); });
+    const OobChannel channel = accept_on_port(port.name(), {.early_end = [&] { return mpiexec.early_end(); }});
     mpiexec.share_fate();
-    return line;
+    return channel;
   } catch (const Error& error) {
     throw Error(ErrorClass::spawn, error.what());
   }
@@ -115,11 +115,11 @@ SpawnSection::SpawnSection(std::string command, std::vector<std::string> argv, i
 Ref<Communicator> spawn(Communicator& comm, int root, const std::function<std::vector<SpawnSection>()>& describe,
                         int& asked_for) {
   std::vector<SpawnSection> sections;
-  asked_for = std::stoi(led_by(require_intra(comm), root, [&] {
+  asked_for = std::stoi(run_at_leader(require_intra(comm), root, [&] {
     sections = describe();
     return std::to_string(count_processes(sections));
   }));
-  return bridge(comm, root, [&] { return reach_children(sections); });
+  return create_intercommunicator(comm, root, [&] { return reach_children(sections); });
 }
 
 void meet_parent() {
@@ -127,7 +127,8 @@ void meet_parent() {
   if (port) keep_from_children(kParentPortVariable);
   if (job().was_spawned) port = manager()->get(kParentPortKey);
   if (!port) return;
-  Ref<Communicator> parent = bridge(*world_model.world, 0, [&] { return call_port(*port, impatience_after(0, {})); });
+  Ref<Communicator> parent =
+      create_intercommunicator(*world_model.world, 0, [&] { return request_connection(*port, {}); });
   parent->name = "MPI_COMM_PARENT";
   parent->set_error_handler(initial_error_handler());
   world_model.parent = parent.leak();

@@ -1,4 +1,4 @@
-// The connected socket that a program lends to MPI_Comm_join, blocking or not. Failures throw Error.
+// The connected socket that a program passes to MPI_Comm_join, blocking or not. Failures throw Error.
 #pragma once
 
 #include <cstddef>
@@ -6,12 +6,16 @@
 #include <span>
 #include <string_view>
 
+#include "mpi/engine/progress/wait.hpp"
+
 namespace tessera::mpi {
 
 enum class SocketUse { reading, writing };
 
 // Whether that would return at once.
 bool is_socket_ready(int socket, SocketUse use);
+// What ends the sleep of a wait for that.
+OutsideCause socket_cause(int socket, SocketUse use);
 // These give the number of bytes, or nothing if they are to be tried again. At the end, 0 are read.
 std::optional<std::size_t> write_to_socket(int socket, std::string_view text);
 std::optional<std::size_t> read_from_socket(int socket, std::span<char> room);

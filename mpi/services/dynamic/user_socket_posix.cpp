@@ -24,6 +24,11 @@ bool is_socket_ready(int socket, SocketUse use) {
   return poll(&watched, 1, 0) > 0;
 }
 
+// A sleep watches handles only for reading. A write of so few bytes hardly ever waits.
+OutsideCause socket_cause(int socket, SocketUse use) {
+  return use == SocketUse::reading ? OutsideCause{.handle = socket} : OutsideCause{.is_silent = true};
+}
+
 std::optional<std::size_t> write_to_socket(int socket, std::string_view text) {
   return checked(send(socket, text.data(), text.size(), MSG_NOSIGNAL), socket);
 }

@@ -25,6 +25,9 @@ bool is_socket_ready(int socket, SocketUse use) {
   return WSAPoll(&watched, 1, 0) != 0;
 }
 
+// An event for the socket would make it nonblocking, and replace any event that the program has selected.
+OutsideCause socket_cause(int /*socket*/, SocketUse /*use*/) { return {.is_silent = true}; }
+
 std::optional<std::size_t> write_to_socket(int socket, std::string_view text) {
   return checked(send(native(socket), text.data(), static_cast<int>(text.size()), 0), socket);
 }

@@ -1,16 +1,16 @@
 tessera_sources(mpi-services
   access.cpp
   agreement.cpp
-  consistency.cpp
+  collective_buffer.cpp
   file.cpp
-  gathered_window.cpp
-  lock_folder.cpp
+  independent_io.cpp
   representation.cpp
   shared_pointer.cpp
-  system_file_posix.cpp
-  system_file_windows.cpp
-  transfer_alone.cpp
-  transfer_together.cpp
+  system/consistency.cpp
+  system/lock_folder.cpp
+  system/system_file_posix.cpp
+  system/system_file_windows.cpp
+  two_phase_io.cpp
   view.cpp
 )
 if(WIN32)

@@ -40,7 +40,7 @@ class StoredForm {
 
   std::int64_t etypes() const { return static_cast<std::int64_t>(data_.bytes) / view_->unit(); }
 
-  Transfer transfer_at(std::int64_t position) const {
+  IoOperation operation_at(std::int64_t position) const {
     view_->check_reach(position, static_cast<std::int64_t>(data_.bytes));
     return {what_.direction, view_, position, data_};
   }
@@ -57,7 +57,7 @@ class StoredForm {
  private:
   Ref<const View> view_;
   Access what_;
-  Room converted_;
+  GrowingScratch converted_;
   Buffer data_;
 };
 
@@ -70,10 +70,10 @@ void move_past_accessed(File& file, std::int64_t start, std::int64_t moved) {
   file.pointer = start + (moved + file.view().unit() - 1) / file.view().unit();
 }
 
-Task claim_in_rank_order(Turn turn, File& file, std::int64_t etypes, std::int64_t& offset) {
+Task claim_in_rank_order(CollectiveCall call, File& file, std::int64_t etypes, std::int64_t& offset) {
   std::vector<std::int64_t> sizes(static_cast<std::size_t>(file.comm().size()));
-  co_await allgather(turn, bytes_of(etypes), blocks_of(sizes));
-  co_await file.shared_pointer.settle(turn);
+  co_await allgather(call, bytes_of(etypes), blocks_of(sizes));
+  co_await file.shared_pointer.settle(call);
   const std::int64_t start = file.shared_pointer.settled_value();
   offset = std::accumulate(sizes.begin(), sizes.begin() + file.comm().rank(), start);
   file.shared_pointer.move_to(std::accumulate(sizes.begin(), sizes.end(), start));
@@ -82,24 +82,24 @@ Task claim_in_rank_order(Turn turn, File& file, std::int64_t etypes, std::int64_
 // A rank whose own arguments or data are at fault still takes part, with nothing, so that the others do not hang.
 Task collective(Ref<File> file, Place place, Access what, bool is_blocking) {
   Request& self = co_await ThisRequest{};
-  const Turn turn(file->comm());
+  const CollectiveCall call(file->comm());
   std::optional<StoredForm> form;
   std::exception_ptr failure = failure_of([&] { form.emplace(*file, place, what); });
   const std::int64_t etypes = form ? form->etypes() : 0;
 
   std::int64_t offset = 0;
   if (is_at(place, Pointer::shared)) {
-    co_await claim_in_rank_order(turn, *file, etypes, offset);
+    co_await claim_in_rank_order(call, *file, etypes, offset);
   } else {
     offset = offset_at(*file, place);
   }
-  Transfer transfer{what.direction, file->view(), 0, {}};
-  if (!failure) failure = failure_of([&] { transfer = form->transfer_at(file->position_of(offset)); });
+  IoOperation operation{what.direction, file->view(), 0, {}};
+  if (!failure) failure = failure_of([&] { operation = form->operation_at(file->position_of(offset)); });
   const bool moves_pointer = !failure && is_at(place, Pointer::individual);
   if (moves_pointer) file->pointer += etypes;
 
   std::int64_t moved = 0;
-  co_await transfer_together(turn, *file, transfer, moved);
+  co_await two_phase_io(call, *file, operation, moved);
   if (failure) std::rethrow_exception(failure);
   if (moves_pointer && is_blocking) move_past_accessed(*file, offset, moved);
   self.status = form->conclude(moved);
@@ -111,7 +111,7 @@ Status access(File& file, Place place, const Access& what) {
   const StoredForm form(file, place, what);
   const std::int64_t offset =
       is_at(place, Pointer::shared) ? file.shared_pointer.advance(form.etypes()) : offset_at(file, place);
-  const std::int64_t moved = transfer_alone(file, form.transfer_at(file.position_of(offset)));
+  const std::int64_t moved = independent_io(file, form.operation_at(file.position_of(offset)));
   if (is_at(place, Pointer::individual)) move_past_accessed(file, offset, moved);
   return form.conclude(moved);
 }

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "mpi/engine/progress/request.hpp"
-#include "mpi/services/files/transfer.hpp"
+#include "mpi/services/files/io_operation.hpp"
 
 namespace tessera::mpi::files {
 

@@ -22,14 +22,14 @@ std::string encoded(const std::exception_ptr& failure) {
 
 }  // namespace
 
-Task share_failure(Turn turn, std::exception_ptr failure) {
-  const Communicator& comm = turn.communicator();
+Task share_failure(CollectiveCall call, std::exception_ptr failure) {
+  const Communicator& comm = call.communicator();
   std::int64_t first = failure ? comm.rank() : comm.size();
-  co_await allreduce(turn, first, PredefinedOperation::min);
+  co_await allreduce(call, first, PredefinedOperation::min);
   if (first == comm.size()) co_return;
   std::string text;
   if (failure) text = encoded(failure);
-  co_await bcast_text(turn, text, static_cast<int>(first));
+  co_await bcast_text(call, text, static_cast<int>(first));
   if (failure) std::rethrow_exception(failure);
   fail(static_cast<ErrorClass>(text.front()), "{} (in rank {} of the file's group)", text.substr(1), first);
 }

@@ -5,7 +5,7 @@
 #include <exception>
 
 #include "mpi/engine/progress/task.hpp"
-#include "mpi/services/collectives/turn.hpp"
+#include "mpi/services/collectives/call.hpp"
 
 namespace tessera::mpi::files {
 
@@ -21,7 +21,7 @@ std::exception_ptr failure_of(const Step& step) {
 }
 
 // Fails with this rank's own failure, or else with that of the lowest rank that has one. It is also a barrier.
-Task share_failure(Turn turn, std::exception_ptr failure);
+Task share_failure(CollectiveCall call, std::exception_ptr failure);
 
 template <class Step>
 void do_together(const Communicator& comm, const Step& step) {

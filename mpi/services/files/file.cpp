@@ -19,10 +19,10 @@ using namespace files;
 namespace {
 
 // On a local disk the cost is in copying, so a window should stay in the cache. Over a network it is in each request.
-constexpr std::int64_t kLocalWindow = std::int64_t{1} << 20;
-constexpr std::int64_t kRemoteWindow = std::int64_t{8} << 20;
-constexpr std::int64_t kSmallestWindow = 64;
-constexpr std::int64_t kLargestWindow = std::int64_t{1} << 30;
+constexpr std::int64_t kLocalBufferBytes = std::int64_t{1} << 20;
+constexpr std::int64_t kRemoteBufferBytes = std::int64_t{8} << 20;
+constexpr std::int64_t kSmallestBuffer = 64;
+constexpr std::int64_t kLargestBuffer = std::int64_t{1} << 30;
 constexpr int kMostAggregatorsOnOneNode = 4;
 
 // Programs written for ROMIO may name a driver before the path.
@@ -94,8 +94,8 @@ File::File(Communicator& comm, std::string_view filename, Mode mode, const Info*
   // None writes until all have seen where the file ends.
   if (mode.append) do_together(*comm_, [&] { pointer = system_->size(); });
 
-  gathering_.aggregators = is_one_node ? std::min({comm.size(), job().cores, kMostAggregatorsOnOneNode}) : nodes;
-  gathering_.window_bytes = system_->file_system() == FileSystem::local ? kLocalWindow : kRemoteWindow;
+  buffering_.aggregators = is_one_node ? std::min({comm.size(), job().cores, kMostAggregatorsOnOneNode}) : nodes;
+  buffering_.buffer_bytes = system_->file_system() == FileSystem::local ? kLocalBufferBytes : kRemoteBufferBytes;
   set_hints(hints);
 
   const Datatype& byte = Datatype::predefined(PredefinedType::byte);
@@ -166,25 +166,25 @@ void File::set_hints(const Info* hints) {
     const std::optional<std::int64_t> given = integer_hint(hints, key);
     if (given && *given > 0) value = std::clamp(*given, least, most);
   };
-  take("cb_nodes", gathering_.aggregators, 1, comm_->size());
-  take("cb_buffer_size", gathering_.window_bytes, kSmallestWindow, kLargestWindow);
-  gathering_.is_on = boolean_hint(hints, "collective_buffering").value_or(gathering_.is_on != 0) ? 1 : 0;
+  take("cb_nodes", buffering_.aggregators, 1, comm_->size());
+  take("cb_buffer_size", buffering_.buffer_bytes, kSmallestBuffer, kLargestBuffer);
+  buffering_.is_on = boolean_hint(hints, "collective_buffering").value_or(buffering_.is_on != 0) ? 1 : 0;
   // ROMIO's third value, "automatic", is what "enable" means here.
   const auto take_switch = [&](const char* key, std::int64_t& value) {
     if (text_hint(hints, key)) value = boolean_hint(hints, key).value_or(true) ? 1 : 0;
   };
-  take_switch("romio_cb_read", gathering_.includes_reads);
-  take_switch("romio_cb_write", gathering_.includes_writes);
-  bcast(*comm_, bytes_of(gathering_), 0).wait();
+  take_switch("romio_cb_read", buffering_.includes_reads);
+  take_switch("romio_cb_write", buffering_.includes_writes);
+  bcast(*comm_, bytes_of(buffering_), 0).wait();
 }
 
 Ref<Info> File::hints() const {
   Ref<Info> used = make_ref<Info>();
-  used->set("collective_buffering", gathering_.is_on != 0 ? "true" : "false");
-  used->set("romio_cb_read", gathering_.includes_reads != 0 ? "automatic" : "disable");
-  used->set("romio_cb_write", gathering_.includes_writes != 0 ? "automatic" : "disable");
-  used->set("cb_nodes", std::to_string(gathering_.aggregators));
-  used->set("cb_buffer_size", std::to_string(gathering_.window_bytes));
+  used->set("collective_buffering", buffering_.is_on != 0 ? "true" : "false");
+  used->set("romio_cb_read", buffering_.includes_reads != 0 ? "automatic" : "disable");
+  used->set("romio_cb_write", buffering_.includes_writes != 0 ? "automatic" : "disable");
+  used->set("cb_nodes", std::to_string(buffering_.aggregators));
+  used->set("cb_buffer_size", std::to_string(buffering_.buffer_bytes));
   if (name.size() < Info::kLongestValue) used->set("filename", name);
   add_memory_kinds(*used);
   return used;

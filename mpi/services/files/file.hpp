@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "mpi/objects/communicator.hpp"
-#include "mpi/services/files/consistency.hpp"
 #include "mpi/services/files/shared_pointer.hpp"
-#include "mpi/services/files/system_file.hpp"
+#include "mpi/services/files/system/consistency.hpp"
+#include "mpi/services/files/system/system_file.hpp"
 #include "mpi/services/files/view.hpp"
 
 namespace tessera::mpi {
@@ -30,12 +30,12 @@ struct Mode {
 enum class Whence { start, current, end };
 
 // How collective calls gather data.
-struct Gathering {
+struct CollectiveBuffering {
   std::int64_t is_on = 1;
   std::int64_t includes_reads = 1;
   std::int64_t includes_writes = 1;
   std::int64_t aggregators = 1;
-  std::int64_t window_bytes = 0;
+  std::int64_t buffer_bytes = 0;
 };
 
 void remove(std::string_view name);
@@ -66,7 +66,7 @@ class File final : public ErrorScope {
   const files::SystemFile& system() const { return *system_; }
   const files::Consistency& consistency() const { return *consistency_; }
   const files::View& view() const { return *view_; }
-  const files::Gathering& gathering() const { return gathering_; }
+  const files::CollectiveBuffering& buffering() const { return buffering_; }
   bool is_atomic() const { return is_atomic_; }
   // Whether a write may cover holes with what it has just read from them. That is safe only because on a local disk
   // every write takes a lock, which one from an NFS client does not.
@@ -96,7 +96,7 @@ class File final : public ErrorScope {
   std::optional<files::SystemFile> system_;
   std::optional<files::Consistency> consistency_;
   Ref<const files::View> view_;
-  files::Gathering gathering_;
+  files::CollectiveBuffering buffering_;
   bool is_atomic_ = false;
 };
 

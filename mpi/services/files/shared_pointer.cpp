@@ -4,8 +4,8 @@
 
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/files/agreement.hpp"
-#include "mpi/services/files/lock_folder.hpp"
-#include "mpi/services/files/system_file.hpp"
+#include "mpi/services/files/system/lock_folder.hpp"
+#include "mpi/services/files/system/system_file.hpp"
 
 namespace tessera::mpi::files {
 
@@ -44,9 +44,9 @@ std::int64_t SharedPointer::advance(std::int64_t etypes) {
   return origin_ + before;
 }
 
-Task SharedPointer::settle(Turn turn) {
+Task SharedPointer::settle(CollectiveCall call) {
   std::int64_t highest = seen_;
-  co_await allreduce(turn, highest, PredefinedOperation::max);
+  co_await allreduce(call, highest, PredefinedOperation::max);
   seen_ = highest;
 }
 

@@ -12,7 +12,7 @@
 
 #include "mpi/engine/progress/task.hpp"
 #include "mpi/engine/shared_memory.hpp"
-#include "mpi/services/collectives/turn.hpp"
+#include "mpi/services/collectives/call.hpp"
 
 namespace tessera::mpi::files {
 
@@ -26,7 +26,7 @@ class SharedPointer {
   std::int64_t advance(std::int64_t etypes);
 
   // Collective: waits for all ranks' earlier calls. Then, and until a rank advances it, all may use the two below.
-  Task settle(Turn turn);
+  Task settle(CollectiveCall call);
   std::int64_t settled_value() const { return origin_ + seen_; }
   void move_to(std::int64_t etypes) { origin_ = etypes - seen_; }
 

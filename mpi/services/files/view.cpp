@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "mpi/base/error.hpp"
+#include "mpi/objects/datatypes/layout/walk.hpp"
 #include "mpi/objects/datatypes/shape_algebra.hpp"
-#include "mpi/objects/datatypes/walk.hpp"
 
 namespace tessera::mpi::files {
 namespace {

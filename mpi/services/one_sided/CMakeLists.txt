@@ -1,13 +1,13 @@
 tessera_sources(mpi-services
   access.cpp
-  active_target.cpp
   attachments.cpp
-  channel.cpp
-  epochs.cpp
-  exposure.cpp
-  lock_all.cpp
-  passive_target.cpp
-  server.cpp
-  transfers.cpp
+  memory_map.cpp
+  messages/server.cpp
+  messages/target_queue.cpp
+  operations.cpp
+  sync/active_target.cpp
+  sync/epochs.cpp
+  sync/lock_all.cpp
+  sync/passive_target.cpp
   window.cpp
 )

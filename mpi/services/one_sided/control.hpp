@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "mpi/base/copy/cache_hints.hpp"
-#include "mpi/objects/type_layout.hpp"
+#include "mpi/objects/datatypes/layout/type_layout.hpp"
 
 namespace tessera::mpi::rma {
 

@@ -31,11 +31,11 @@ Window::Window(Communicator& communicator, Flavor flavor, void* base, std::int64
       flavor_(flavor),
       communicator_(private_duplicate(require_intra(communicator))),
       hints_(make_ref<Info>()),
-      exposure_(std::in_place, *communicator_, flavor, base, size, unit, hints) {
+      map_(std::in_place, *communicator_, flavor, base, size, unit, hints) {
   rma::Control& control = *part(communicator_->rank()).control;
   if (flavor == Flavor::dynamic) attachments_.emplace(control);
   server_.emplace(*communicator_, control, attachments_ ? &*attachments_ : nullptr);
-  epochs_.emplace(*communicator_, *exposure_, *server_);
+  epochs_.emplace(*communicator_, *map_, *server_);
   for (const auto& [key, value] : kDefaultHints) hints_->set(key, value);
   adopt_hints(hints);
 }
@@ -50,7 +50,7 @@ void Window::close() {
   epochs_.reset();
   server_.reset();
   attachments_.reset();
-  exposure_.reset();
+  map_.reset();
 }
 
 rma::Attachments& Window::attachments() {
@@ -80,7 +80,7 @@ void Window::adopt_hints(const Info* hints) {
       hints_->set(key, *value);
     }
   }
-  if (!background_thread_ && !exposure_->is_all_mapped() && *hints_->find("no_locks") == "false") {
+  if (!background_thread_ && !map_->is_all_mapped() && *hints_->find("no_locks") == "false") {
     background_thread_.emplace();
   }
 }

@@ -5,9 +5,9 @@
 
 #include "mpi/engine/progress/background_thread.hpp"
 #include "mpi/objects/attributes.hpp"
-#include "mpi/services/one_sided/epochs.hpp"
-#include "mpi/services/one_sided/exposure.hpp"
-#include "mpi/services/one_sided/server.hpp"
+#include "mpi/services/one_sided/memory_map.hpp"
+#include "mpi/services/one_sided/messages/server.hpp"
+#include "mpi/services/one_sided/sync/epochs.hpp"
 
 namespace tessera::mpi {
 
@@ -23,9 +23,11 @@ class Window final : public ErrorScope {
   rma::Flavor flavor() const { return flavor_; }
   const Communicator& communicator() const { return *communicator_; }
   int size() const { return communicator_->size(); }
-  const rma::Part& part(int rank) const { return exposure_->part(rank); }
+  const rma::Part& part(int rank) const { return map_->part(rank); }
   void* base() const { return displace(nullptr, part(communicator_->rank()).memory.displacement); }
   rma::Epochs& epochs() { return *epochs_; }
+  rma::Epochs& active_target() { return *epochs_; }
+  rma::Epochs& passive_target() { return *epochs_; }
 
   // Throws unless the window is dynamic.
   rma::Attachments& attachments();
@@ -47,7 +49,7 @@ class Window final : public ErrorScope {
   rma::Flavor flavor_;
   Ref<Communicator> communicator_;
   Ref<Info> hints_;
-  std::optional<rma::Exposure> exposure_;
+  std::optional<rma::MemoryMap> map_;
   std::optional<rma::Attachments> attachments_;
   std::optional<rma::Server> server_;
   std::optional<rma::Epochs> epochs_;

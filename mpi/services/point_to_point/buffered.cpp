@@ -10,80 +10,102 @@
 namespace tessera::mpi::p2p {
 namespace {
 
-struct SendBuffer final : Object {
-  bool has_room(std::size_t bytes) const {
-    return is_automatic || held_bytes + bytes <= static_cast<std::size_t>(attachment.bytes);
+class HeapSendBuffer final : public SendBuffer {
+ public:
+  HeapSendBuffer(Attachment attachment, bool is_automatic)
+      : attachment_{attachment.address, is_automatic ? 0 : attachment.bytes}, is_automatic_(is_automatic) {}
+
+  Attachment attachment() const override { return attachment_; }
+
+  void send(Peer& peer, Envelope envelope, const Buffer& data) override {
+    if (!test_for([&] { return has_room(data.bytes); })) {
+      fail(ErrorClass::buffer, "the attached buffer of {} bytes still holds {}, and has no room for {} more",
+           attachment_.bytes, held_bytes_, data.bytes);
+    }
+    if (peer.is_lost()) std::rethrow_exception(peer.failure);
+    detach(send_copy(this, PackedCopy(data), peer, envelope).request());
   }
 
-  Attachment attachment;
-  bool is_automatic = false;
-  std::size_t held_bytes = 0;
-  // For each waiting message, the flushes that wait for it.
-  std::list<std::vector<Ref<Signal>>> messages;
+  Ref<Request> start_flush() override { return flush(this).request(); }
+
+ private:
+  struct Flush {
+    std::uint64_t end;  // it waits for the messages with lower numbers
+    Ref<Signal> done;
+  };
+
+  bool has_room(std::size_t bytes) const {
+    return is_automatic_ || held_bytes_ + bytes <= static_cast<std::size_t>(attachment_.bytes);
+  }
+
+  static Task send_copy(Ref<HeapSendBuffer> self, PackedCopy copy, Ref<Peer> peer, Envelope envelope) {
+    self->held_bytes_ += copy.buffer().bytes;
+    const auto entry = self->unsent_.insert(self->unsent_.end(), self->next_number_++);
+    Send sending(*peer, envelope, copy.buffer());
+    co_await sending.settled();
+    if (!self->failure_) self->failure_ = sending.failure();
+    self->unsent_.erase(entry);
+    self->held_bytes_ -= copy.buffer().bytes;
+    self->complete_flushes();
+  }
+
+  void complete_flushes() {
+    for (; !flushes_.empty() && (unsent_.empty() || flushes_.front().end <= unsent_.front()); flushes_.pop_front()) {
+      flushes_.front().done->complete();
+    }
+  }
+
+  static Task flush(Ref<HeapSendBuffer> self) {
+    const Ref<Signal> done = make_ref<Signal>();
+    self->flushes_.push_back({self->next_number_, done});
+    self->complete_flushes();
+    co_await *done;
+    if (self->failure_) std::rethrow_exception(std::exchange(self->failure_, nullptr));
+  }
+
+  Attachment attachment_;
+  bool is_automatic_;
+  std::size_t held_bytes_ = 0;
+  std::uint64_t next_number_ = 0;
+  std::list<std::uint64_t> unsent_;  // the messages' numbers, rising
+  std::list<Flush> flushes_;
+  std::exception_ptr failure_;  // the first that no flush has reported
 };
 
-SendBuffer* buffer_in(const Ref<Object>& slot) { return static_cast<SendBuffer*>(slot.get()); }
-
-SendBuffer& buffer_for(Communicator& comm) {
-  if (comm.send_buffer) return *buffer_in(comm.send_buffer);
+Ref<SendBuffer> buffer_for(Communicator& comm) {
+  if (comm.send_buffer) return comm.send_buffer;
   const Session* session = comm.group().session();
-  if (session != nullptr && session->send_buffer) return *buffer_in(session->send_buffer);
+  if (session != nullptr && session->send_buffer) return session->send_buffer;
   if (!process_send_buffer()) fail(ErrorClass::buffer, "a buffered send needs a buffer; call MPI_Buffer_attach first");
-  return *buffer_in(process_send_buffer());
-}
-
-Task send_copy(Ref<SendBuffer> buffer, PackedCopy copy, Peer& peer, Envelope envelope) {
-  buffer->held_bytes += copy.buffer().bytes;
-  const auto entry = buffer->messages.emplace(buffer->messages.end());
-  Send sending(peer, envelope, copy.buffer());
-  co_await sending;
-  for (const Ref<Signal>& flush : *entry) flush->complete();
-  buffer->messages.erase(entry);
-  buffer->held_bytes -= copy.buffer().bytes;
-}
-
-Task await_all(std::vector<Ref<Signal>> signals) {
-  for (const Ref<Signal>& signal : signals) co_await *signal;
+  return process_send_buffer();
 }
 
 }  // namespace
 
-Ref<Object>& process_send_buffer() {
-  static auto* const slot = new Ref<Object>;
+Ref<SendBuffer>& process_send_buffer() {
+  static auto* const slot = new Ref<SendBuffer>;
   return *slot;
 }
 
-void attach_buffer(Ref<Object>& slot, Attachment attachment, bool is_automatic) {
+void attach_buffer(Ref<SendBuffer>& slot, Attachment attachment, bool is_automatic) {
   if (slot) fail(ErrorClass::buffer, "a buffer is attached already");
-  const Ref<SendBuffer> buffer = make_ref<SendBuffer>();
-  buffer->attachment = {attachment.address, is_automatic ? 0 : attachment.bytes};
-  buffer->is_automatic = is_automatic;
-  slot = buffer;
+  slot = make_ref<HeapSendBuffer>(attachment, is_automatic);
 }
 
-Attachment detach_buffer(Ref<Object>& slot) {
-  const Ref<Object> detached = std::move(slot);
+Attachment detach_buffer(Ref<SendBuffer>& slot) {
+  const Ref<SendBuffer> detached = std::move(slot);
   if (!detached) return {};
-  start_flush(detached)->wait();
-  return buffer_in(detached)->attachment;
+  detached->start_flush()->wait();
+  return detached->attachment();
 }
 
-Ref<Request> start_flush(const Ref<Object>& slot) {
-  std::vector<Ref<Signal>> signals;
-  if (slot) {
-    for (auto& flushes : buffer_in(slot)->messages) flushes.push_back(signals.emplace_back(make_ref<Signal>()));
-  }
-  return await_all(std::move(signals)).request();
+Ref<Request> start_flush(const Ref<SendBuffer>& slot) {
+  if (!slot) return completed_request();
+  return slot->start_flush();
 }
 
 Ref<Request> start_buffered_send(const Buffer& data, int dest, int tag, Communicator& comm) {
-  if (dest == kProcNull) return completed_request();
-  const Ref<SendBuffer> buffer = buffer_for(comm);
-  if (!test_for([&] { return buffer->has_room(data.bytes); })) {
-    fail(ErrorClass::buffer, "the attached buffer of {} bytes still holds {}, and has no room for {} more",
-         buffer->attachment.bytes, buffer->held_bytes, data.bytes);
-  }
-  detach(send_copy(buffer, PackedCopy(data), comm.peer(dest), comm.to(dest, tag)).request());
+  if (dest != kProcNull) buffer_for(comm)->send(comm.peer(dest), comm.to(dest, tag), data);
   return completed_request();
 }
 

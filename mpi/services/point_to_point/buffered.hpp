@@ -9,18 +9,15 @@
 namespace tessera::mpi::p2p {
 
 // Where a buffer is attached: the `send_buffer` of a communicator or a session, or this.
-Ref<Object>& process_send_buffer();
+Ref<SendBuffer>& process_send_buffer();
 
-struct Attachment {
-  void* address = nullptr;
-  std::int64_t bytes = 0;
-};
+using Attachment = SendBuffer::Attachment;
 
 // An automatic one has no limit.
-void attach_buffer(Ref<Object>& slot, Attachment attachment, bool is_automatic);
+void attach_buffer(Ref<SendBuffer>& slot, Attachment attachment, bool is_automatic);
 // Waits for its messages to leave.
-Attachment detach_buffer(Ref<Object>& slot);
-Ref<Request> start_flush(const Ref<Object>& slot);
+Attachment detach_buffer(Ref<SendBuffer>& slot);
+Ref<Request> start_flush(const Ref<SendBuffer>& slot);
 
 // The result is complete.
 Ref<Request> start_buffered_send(const Buffer& data, int dest, int tag, Communicator& comm);

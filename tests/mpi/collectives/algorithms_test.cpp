@@ -1,5 +1,5 @@
 // Every algorithm that passes messages, on random sizes, roots, datatypes and layouts of ranks.
-#include "mpi/services/collectives/algorithms.hpp"
+#include "mpi/services/collectives/algorithms/algorithms.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <random>
 
 #include "mpi/objects/datatypes/constructors.hpp"
-#include "mpi/services/collectives/selection.hpp"
+#include "mpi/services/collectives/selection/selection.hpp"
 #include "tests/mpi/collectives/reference.hpp"
 #include "tests/mpi/collectives/simulation.hpp"
 
@@ -185,19 +185,19 @@ TEST_P(Algorithms, NobodyLeavesABarrierBeforeTheLastHasEntered) {
 }
 
 TEST_P(Algorithms, MoveEveryBlockToItsPlace) {
-  check_bcast(tree_bcast);
-  check_bcast(scattered_bcast);
+  check_bcast(binomial_bcast);
+  check_bcast(scatter_allgather_bcast);
   check_bcast(bcast);
-  check_gather(direct_gather);
-  check_gather(tree_gather);
-  check_scatter(direct_scatter);
-  check_scatter(tree_scatter);
+  check_gather(linear_gather);
+  check_gather(binomial_gather);
+  check_scatter(linear_scatter);
+  check_scatter(binomial_scatter);
   check_allgather(ring_allgather);
-  check_allgather(doubling_allgather);
+  check_allgather(bruck_allgather);
   check_allgather(allgather);
-  check_alltoall(false, direct_alltoall);
-  check_alltoall(false, relayed_alltoall);
-  check_alltoall(true, [](const Team& team, const Blocks&, const Blocks& all) { return swapping_alltoall(team, all); });
+  check_alltoall(false, linear_alltoall);
+  check_alltoall(false, bruck_alltoall);
+  check_alltoall(true, [](const Team& team, const Blocks&, const Blocks& all) { return pairwise_alltoall(team, all); });
   check_alltoall(in_place, alltoall);
 }
 
@@ -206,10 +206,10 @@ TEST_P(Algorithms, ReduceInTheOneDocumentedOrder) {
   const auto to_root = [&](auto algorithm) {
     return [this, algorithm](const Team& team, const Reduction& all) { return algorithm(team, all, root); };
   };
-  check_reduction(to_root(tree_reduce), root, *tangling, flat);
-  check_reduction(to_root(halving_reduce), root, *tangling, flat);
-  check_reduction(doubling_allreduce, -1, *tangling, flat);
-  check_reduction(halving_allreduce, -1, *tangling, flat);
+  check_reduction(to_root(binomial_reduce), root, *tangling, flat);
+  check_reduction(to_root(rabenseifner_reduce), root, *tangling, flat);
+  check_reduction(recursive_doubling_allreduce, -1, *tangling, flat);
+  check_reduction(rabenseifner_allreduce, -1, *tangling, flat);
 
   const auto by_node = [&](std::int64_t index) { return bracketed_by_node(index); };
   check_reduction(to_root(reduce), root, *tangling, by_node);
@@ -226,7 +226,7 @@ TEST_P(Algorithms, ReduceScatterGivesEachRankItsShare) {
   std::vector<Spaced> in = inputs(total);
   std::vector<Spaced> out = buffers(total);
   run([&](const Team& team, int rank) {
-    return halving_reduce_scatter(team, reduction(in[rank], out[rank], total, *tangling), shares);
+    return recursive_halving_reduce_scatter(team, reduction(in[rank], out[rank], total, *tangling), shares);
   });
   for (int rank = 0; rank < size; ++rank) {
     const auto share = [&](std::int64_t index) { return bracketed_over(size, shares.first(rank) + index); };
@@ -239,7 +239,8 @@ TEST_P(Algorithms, ScansCombineTheEarlierRanksInOrder) {
     std::vector<Spaced> in = inputs(count);
     std::vector<Spaced> out = buffers(count);
     run([&](const Team& team, int rank) {
-      return (own == 1 ? doubling_scan : doubling_exscan)(team, reduction(in[rank], out[rank], count, *composing));
+      return (own == 1 ? recursive_doubling_scan : recursive_doubling_exscan)(
+          team, reduction(in[rank], out[rank], count, *composing));
     });
     for (int rank = 1 - own; rank < size; ++rank) {
       const auto prefix = [&](std::int64_t index) { return composed_over(rank + own, index); };

@@ -4,8 +4,8 @@
 #include <bit>
 #include <vector>
 
-#include "mpi/services/collectives/algorithms.hpp"
-#include "mpi/services/collectives/selection.hpp"
+#include "mpi/services/collectives/algorithms/algorithms.hpp"
+#include "mpi/services/collectives/selection/selection.hpp"
 #include "tests/mpi/collectives/simulation.hpp"
 
 namespace tessera::testing {
@@ -51,22 +51,22 @@ struct Algorithm {
 // clang-format off
 constexpr Algorithm kAlgorithms[] = {
     {"barrier", cost_of_dissemination, false, 4096, [](const Team& t, Arguments&) { return dissemination_barrier(t); }},
-    {"tree_bcast", cost_of_tree_bcast, false, 4096, [](const Team& t, Arguments& a) { return tree_bcast(t, a.own(), 0); }},
-    {"scattered_bcast", cost_of_scattered_bcast, false, 4096, [](const Team& t, Arguments& a) { return scattered_bcast(t, a.own(), 0); }},
-    {"direct_gather", cost_of_direct_gather, true, 4096, [](const Team& t, Arguments& a) { return direct_gather(t, a.one(), a.received(), 0); }},
-    {"direct_scatter", cost_of_direct_gather, true, 4096, [](const Team& t, Arguments& a) { return direct_scatter(t, a.sent(), a.own(), 0); }},
-    {"tree_gather", cost_of_tree_gather, true, 4096, [](const Team& t, Arguments& a) { return tree_gather(t, a.one(), a.received(), 0); }},
-    {"tree_scatter", cost_of_tree_gather, true, 4096, [](const Team& t, Arguments& a) { return tree_scatter(t, a.sent(), a.own(), 0); }},
+    {"binomial_bcast", cost_of_binomial_bcast, false, 4096, [](const Team& t, Arguments& a) { return binomial_bcast(t, a.own(), 0); }},
+    {"scatter_allgather_bcast", cost_of_scatter_allgather_bcast, false, 4096, [](const Team& t, Arguments& a) { return scatter_allgather_bcast(t, a.own(), 0); }},
+    {"linear_gather", cost_of_linear_gather, true, 4096, [](const Team& t, Arguments& a) { return linear_gather(t, a.one(), a.received(), 0); }},
+    {"linear_scatter", cost_of_linear_gather, true, 4096, [](const Team& t, Arguments& a) { return linear_scatter(t, a.sent(), a.own(), 0); }},
+    {"binomial_gather", cost_of_binomial_gather, true, 4096, [](const Team& t, Arguments& a) { return binomial_gather(t, a.one(), a.received(), 0); }},
+    {"binomial_scatter", cost_of_binomial_gather, true, 4096, [](const Team& t, Arguments& a) { return binomial_scatter(t, a.sent(), a.own(), 0); }},
     {"ring_allgather", cost_of_ring_allgather, true, 256, [](const Team& t, Arguments& a) { return ring_allgather(t, a.one(), Blocks(a.own(), 0)); }},
-    {"doubling_allgather", cost_of_doubling_allgather, true, 4096, [](const Team& t, Arguments& a) { return doubling_allgather(t, a.one(), a.received()); }},
-    {"direct_alltoall", cost_of_direct_alltoall, true, 256, [](const Team& t, Arguments& a) { return direct_alltoall(t, a.sent(), a.received()); }},
-    {"relayed_alltoall", cost_of_relayed_alltoall, true, 1000, [](const Team& t, Arguments& a) { return relayed_alltoall(t, a.sent(), a.received()); }},
-    {"tree_reduce", cost_of_tree_reduce, false, 4096, [](const Team& t, Arguments& a) { return tree_reduce(t, a.reduction(), 0); }},
-    {"halving_reduce", cost_of_halving_reduce, false, 4096, [](const Team& t, Arguments& a) { return halving_reduce(t, a.reduction(), 0); }},
-    {"doubling_allreduce", cost_of_doubling_allreduce, false, 4096, [](const Team& t, Arguments& a) { return doubling_allreduce(t, a.reduction()); }},
-    {"halving_allreduce", cost_of_halving_allreduce, false, 4096, [](const Team& t, Arguments& a) { return halving_allreduce(t, a.reduction()); }},
-    {"reduce_scatter", cost_of_halving_reduce_scatter, false, 1000, [](const Team& t, Arguments& a) { return halving_reduce_scatter(t, a.reduction(), a.shares()); }},
-    {"scan", cost_of_doubling_scan, false, 4096, [](const Team& t, Arguments& a) { return doubling_scan(t, a.reduction()); }},
+    {"bruck_allgather", cost_of_bruck_allgather, true, 4096, [](const Team& t, Arguments& a) { return bruck_allgather(t, a.one(), a.received()); }},
+    {"linear_alltoall", cost_of_linear_alltoall, true, 256, [](const Team& t, Arguments& a) { return linear_alltoall(t, a.sent(), a.received()); }},
+    {"bruck_alltoall", cost_of_bruck_alltoall, true, 1000, [](const Team& t, Arguments& a) { return bruck_alltoall(t, a.sent(), a.received()); }},
+    {"binomial_reduce", cost_of_binomial_reduce, false, 4096, [](const Team& t, Arguments& a) { return binomial_reduce(t, a.reduction(), 0); }},
+    {"rabenseifner_reduce", cost_of_rabenseifner_reduce, false, 4096, [](const Team& t, Arguments& a) { return rabenseifner_reduce(t, a.reduction(), 0); }},
+    {"recursive_doubling_allreduce", cost_of_recursive_doubling_allreduce, false, 4096, [](const Team& t, Arguments& a) { return recursive_doubling_allreduce(t, a.reduction()); }},
+    {"rabenseifner_allreduce", cost_of_rabenseifner_allreduce, false, 4096, [](const Team& t, Arguments& a) { return rabenseifner_allreduce(t, a.reduction()); }},
+    {"reduce_scatter", cost_of_recursive_halving_reduce_scatter, false, 1000, [](const Team& t, Arguments& a) { return recursive_halving_reduce_scatter(t, a.reduction(), a.shares()); }},
+    {"scan", cost_of_recursive_doubling_scan, false, 4096, [](const Team& t, Arguments& a) { return recursive_doubling_scan(t, a.reduction()); }},
 };
 // clang-format on
 

@@ -47,7 +47,7 @@ class Simulation {
     double bytes = 0;
   };
 
-  struct Rank final : mpi::coll::Fabric {
+  struct Rank final : mpi::coll::Messenger {
     mpi::Ref<mpi::Request> send(int to, int tag, const mpi::Buffer& data, mpi::SendMode mode) override;
     mpi::Ref<mpi::Request> receive(int from, int tag, const mpi::Buffer& data) override;
 

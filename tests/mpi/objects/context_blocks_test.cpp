@@ -1,4 +1,4 @@
-#include "mpi/objects/context_blocks.hpp"
+#include "mpi/objects/communicators/context_blocks.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mpi/base/buffer.hpp"
+#include "mpi/objects/datatypes/layout/pattern.hpp"
+
+namespace tessera::mpi {
+
+// Not pointer arithmetic, since the base may be MPI_BOTTOM.
+inline std::byte* displace(const void* base, std::int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(bytes));
+}
+
+// Contiguous bytes, so far from a buffer's base.
+struct Run {
+  std::int64_t displacement = 0;
+  std::int64_t size = 0;
+
+  std::int64_t end() const { return displacement + size; }
+  bool operator==(const Run&) const = default;
+};
+
+// The layout of any number of elements of a datatype.
+class TypeLayout final : public Layout {
+ public:
+  TypeLayout(Piece element, std::int64_t extent, std::size_t number_size = 1)
+      : Layout(number_size), element_(std::move(element)), extent_(extent) {}
+
+  void pack(const std::byte* base, std::size_t offset, std::byte* packed, std::size_t bytes) const override;
+  void unpack(std::byte* base, std::size_t offset, const std::byte* packed, std::size_t bytes) const override;
+
+  // Appends where those packed bytes lie, in order, joining runs that touch.
+  void append_runs(std::size_t offset, std::size_t bytes, std::vector<Run>& runs) const;
+
+  // For another process of the job. The size follows the compiled form, not the amount of data.
+  std::vector<std::byte> serialize() const;
+  static Ref<const TypeLayout> deserialize(std::span<const std::byte> serialized);
+
+ private:
+  Piece element_;
+  std::int64_t extent_;
+};
+
+}  // namespace tessera::mpi
