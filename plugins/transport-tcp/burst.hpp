@@ -1,7 +1,7 @@
 // A packet costs ten times what adding to a waiting one does. So when the host sends record after record to one peer
-// without polling, the system is told to gather them for as long as the last packet is unacknowledged.
+// without polling, the system is told to coalesce them for as long as the last packet is unacknowledged.
 //
-// The records of a burst say so, and their reader sees to their acknowledgement. What is held thus goes out when the
+// Such records are marked, and their reader acknowledges them promptly. What is held thus goes out when the
 // receiver is ready for it, even if the sender has gone off to compute. The sender's next poll sends it too.
 #pragma once
 
@@ -13,15 +13,15 @@
 
 namespace tessera::tcp {
 
-class Burst {
+class Coalescer {
  public:
-  // Notes one more record, and returns whether it is part of a burst.
+  // Counts one more record since the last poll, and returns whether to coalesce it.
   bool count(std::uint64_t polls) {
     if (std::exchange(polls_, polls) != polls) records_ = 0;
     return ++records_ >= kShortest;
   }
 
-  // Only once a record of the burst is under way, which will bring the acknowledgement. False if it holds already.
+  // Only once a marked record is under way, which will bring the acknowledgement. False if it holds already.
   bool hold(Handle socket) {
     if (std::exchange(is_holding_, true)) return false;
     hold_until_acknowledged(socket, true);
@@ -33,7 +33,7 @@ class Burst {
   }
 
  private:
-  // A burst costs an acknowledgement that a reply would have carried.
+  // Coalescing costs an acknowledgement that a reply would have carried.
   static constexpr std::uint64_t kShortest = 4;
 
   std::uint64_t polls_ = 0;
@@ -41,8 +41,8 @@ class Burst {
   bool is_holding_ = false;
 };
 
-// The reader's side. Each acknowledgement costs the sender two packets, so a burst that goes on gets few of them.
-class BurstAcknowledger {
+// The reader's side. Each acknowledgement costs the sender two packets, so a long stream gets few of them.
+class PromptAcknowledger {
  public:
   using Clock = std::chrono::steady_clock;
 

@@ -37,26 +37,26 @@ bool fits_an_address(char letter) {
 
 }  // namespace
 
-std::optional<Card> Card::parse(std::string_view text) {
-  Card card{.takes_bursts = text.starts_with('+')};
-  const std::vector<std::string> fields = plugin::Host::split(text.substr(card.takes_bursts ? 1 : 0));
-  if (fields.empty() || !parse_key(fields[0], card.key)) return std::nullopt;
-  if (fields.size() > 1) card.node = fields[1];
+std::optional<Address> Address::parse(std::string_view text) {
+  Address address{.allows_coalescing = text.starts_with('+')};
+  const std::vector<std::string> fields = plugin::Host::split(text.substr(address.allows_coalescing ? 1 : 0));
+  if (fields.empty() || !parse_key(fields[0], address.key)) return std::nullopt;
+  if (fields.size() > 1) address.node = fields[1];
   for (std::size_t i = 2; i < fields.size(); ++i) {
     const std::optional<Endpoint> endpoint = parse_endpoint(fields[i]);
     if (!endpoint) return std::nullopt;
-    card.endpoints.push_back(*endpoint);
+    address.endpoints.push_back(*endpoint);
   }
-  return card;
+  return address;
 }
 
-std::string Card::text() const {
+std::string Address::text() const {
   std::array<char, 2 * sizeof(Key)> encoded{};
   sodium_bin2base64(encoded.data(), encoded.size(), key.data(), key.size(), kKeyEncoding);
   std::string name = node.substr(0, kLongestNodeName);
   std::ranges::replace_if(
       name, [](char letter) { return !fits_an_address(letter); }, '_');
-  std::string text = std::string(takes_bursts ? "+" : "") + encoded.data() + ',' + name;
+  std::string text = std::string(allows_coalescing ? "+" : "") + encoded.data() + ',' + name;
   for (const Endpoint& endpoint : endpoints) {
     const std::string field = ',' + endpoint.text();
     if (text.size() + field.size() <= TESSERA_ADDRESS_MAX) text += field;
@@ -65,7 +65,7 @@ std::string Card::text() const {
 }
 
 // An address that we have too, such as a Docker bridge's, leads back here. If the peer has no other, it is here.
-std::vector<Endpoint> Card::candidates(const std::vector<Ip>& own) const {
+std::vector<Endpoint> Address::candidates(const std::vector<Ip>& own) const {
   const auto nearness = [&](const Endpoint& endpoint) {
     int bits = 0;
     for (const Ip& ip : own) bits = std::max(bits, ip.common_bits(endpoint.ip));

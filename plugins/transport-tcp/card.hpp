@@ -11,13 +11,13 @@
 namespace tessera::tcp {
 
 // What a process publishes as its address: KEY,NODE,ENDPOINT,ENDPOINT... A "+" may go before the KEY.
-struct Card {
+struct Address {
   Key key{};
   std::string node;                 // for messages; may be empty
   std::vector<Endpoint> endpoints;  // none if it could not listen
-  bool takes_bursts = false;        // the "+"
+  bool allows_coalescing = false;   // the "+"
 
-  static std::optional<Card> parse(std::string_view text);
+  static std::optional<Address> parse(std::string_view text);
   // Leaves out the endpoints that do not fit.
   std::string text() const;
 

@@ -8,7 +8,7 @@ namespace tessera::tcp {
 namespace {
 
 constexpr std::chrono::milliseconds kHeadStart{100};
-constexpr int kMostRedials = 3;
+constexpr int kMostRetries = 3;
 
 }  // namespace
 
@@ -16,16 +16,16 @@ std::string describe(const std::string& node, const Endpoint& endpoint) {
   return node.empty() ? endpoint.text() : node + " (" + endpoint.text() + ")";
 }
 
-Dial::Dial(Station& station, tessera_process callee, const Key& key, std::string node, std::vector<Endpoint> candidates,
-           void* token)
-    : station_(station),
+Connector::Connector(Context& context, tessera_process callee, const Key& key, std::string node,
+                     std::vector<Endpoint> candidates, void* token)
+    : context_(context),
       callee_(callee),
       key_(key),
       node_(std::move(node)),
       candidates_(std::move(candidates)),
       token_(token) {}
 
-std::optional<Dial::Connection> Dial::advance() {
+std::optional<Connector::Connection> Connector::advance() {
   do {
     if (is_next_due()) start_next();
     for (auto attempt = attempts_.begin(); attempt != attempts_.end();) {
@@ -45,21 +45,28 @@ std::optional<Dial::Connection> Dial::advance() {
       "ranks to a range that can be opened, and tcp.interfaces chooses the network.");
 }
 
-bool Dial::has_said_hello() const {
+bool Connector::has_said_hello() const {
   return std::ranges::any_of(attempts_, [](const Attempt& attempt) { return attempt.connection.socket.is_open(); });
 }
 
-bool Dial::is_next_due() const {
+void Connector::say_goodbye() const {
+  for (const Attempt& attempt : attempts_) {
+    const Socket& socket = attempt.connection.socket;
+    if (socket.is_open()) send_greeting(socket.handle(), Header::of(RecordKind::goodbye));
+  }
+}
+
+bool Connector::is_next_due() const {
   return started_ < candidates_.size() && (attempts_.empty() || Clock::now() - attempts_.back().started >= kHeadStart);
 }
 
-void Dial::start_next() { attempts_.push_back({{.endpoint = candidates_[started_++]}}); }
+void Connector::start_next() { attempts_.push_back({{.endpoint = candidates_[started_++]}}); }
 
-bool Dial::advance(Attempt& attempt) {
-  if (attempt.connection.socket.is_open()) return hear_answer(attempt);
+bool Connector::advance(Attempt& attempt) {
+  if (attempt.connection.socket.is_open()) return read_answer(attempt);
   if (!attempt.call) {
     attempt.started = Clock::now();
-    attempt.call = station_.network.call(attempt.connection.endpoint, token_);
+    attempt.call = context_.network.call(attempt.connection.endpoint, token_);
   }
   if (std::optional<Socket> socket = attempt.call->finish()) {
     attempt.call.reset();
@@ -67,7 +74,7 @@ bool Dial::advance(Attempt& attempt) {
     say_hello(attempt);
     return advance(attempt);
   }
-  const std::chrono::seconds timeout = station_.connect_timeout;
+  const std::chrono::seconds timeout = context_.connect_timeout;
   if (timeout.count() > 0 && Clock::now() - attempt.started >= timeout) {
     throw std::runtime_error("no answer within " + std::to_string(timeout.count()) + " s");
   }
@@ -75,43 +82,43 @@ bool Dial::advance(Attempt& attempt) {
 }
 
 // If we were computing when the connection came about, a callee with many silent callers may have hung up since.
-void Dial::say_hello(Attempt& attempt) {
+void Connector::say_hello(Attempt& attempt) {
   Connection& connection = attempt.connection;
-  connection.hello = Hello::make(key_, station_.self, callee_, connection.endpoint.ip);
-  const Transfer early = connection.welcome.read_from(connection.socket.handle());
+  connection.hello = Hello::make(key_, context_.self, callee_, connection.endpoint.ip);
+  const IoResult early = connection.welcome.read_from(connection.socket.handle());
   if (early.bytes > 0) throw std::runtime_error("another program answers there");
-  if (early.has_ended || !send_greeting(connection.socket.handle(), connection.hello)) return redial(attempt);
+  if (early.has_ended || !send_greeting(connection.socket.handle(), connection.hello)) return retry(attempt);
   connection.socket.watch({.reading = true}, token_);
 }
 
 // A callee whose queue was full may have kept no record of the connection. Until it has acknowledged the Hello, it
 // would answer any later byte with a reset.
-bool Dial::hear_answer(Attempt& attempt) {
+bool Connector::read_answer(Attempt& attempt) {
   Connection& connection = attempt.connection;
   const Handle socket = connection.socket.handle();
-  const Transfer transfer = connection.welcome.read_from(socket);
+  const IoResult result = connection.welcome.read_from(socket);
   if (connection.welcome.is_whole()) {
     if (connection.welcome.get().is_genuine(key_, connection.hello)) return true;
     throw std::runtime_error("another program answers there");
   }
   const bool is_acknowledged = unacknowledged_bytes(socket) == 0;
-  if (transfer.has_ended && is_acknowledged) throw std::runtime_error(transfer.reason() + " during the handshake");
-  if (transfer.has_ended) {
-    redial(attempt);
+  if (result.has_ended && is_acknowledged) throw std::runtime_error(result.reason() + " during the handshake");
+  if (result.has_ended) {
+    retry(attempt);
     return advance(attempt);
   }
-  if (station_.link_timeout_s > 0 && is_unanswered(socket, station_.link_timeout_s)) {
-    throw std::runtime_error("no answer within " + std::to_string(station_.link_timeout_s) + " s");
+  if (context_.link_timeout_s > 0 && is_unanswered(socket, context_.link_timeout_s)) {
+    throw std::runtime_error("no answer within " + std::to_string(context_.link_timeout_s) + " s");
   }
   return is_acknowledged && candidates_.size() == 1;
 }
 
-void Dial::redial(Attempt& attempt) {
-  if (++attempt.redials > kMostRedials) throw std::runtime_error("closed by the other end before the handshake");
+void Connector::retry(Attempt& attempt) {
+  if (++attempt.retries > kMostRetries) throw std::runtime_error("closed by the other end before the handshake");
   attempt.connection.socket = {};
 }
 
-void Dial::note_failure(const Endpoint& endpoint, const std::string& what) {
+void Connector::note_failure(const Endpoint& endpoint, const std::string& what) {
   failures_ += (failures_.empty() ? "connecting to " : "; to ") + describe(node_, endpoint) + ": " + what;
 }
 

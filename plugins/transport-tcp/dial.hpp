@@ -13,7 +13,7 @@ namespace tessera::tcp {
 // several, any may lead to another machine, so it tries them side by side until one answers with a genuine Welcome.
 //
 // The deadline covers the system's connection only. A rank may take as long as it likes to answer.
-class Dial {
+class Connector {
  public:
   struct Connection {
     Socket socket;
@@ -23,31 +23,33 @@ class Dial {
   };
 
   // `token` becomes ready when there is something to advance, apart from the passing of time.
-  Dial(Station& station, tessera_process callee, const Key& key, std::string node, std::vector<Endpoint> candidates,
-       void* token);
+  Connector(Context& context, tessera_process callee, const Key& key, std::string node,
+            std::vector<Endpoint> candidates, void* token);
 
   // Throws, naming each address and what happened there, when all have failed.
   std::optional<Connection> advance();
   // If so, the peer may already have taken up this call.
   bool has_said_hello() const;
+  // For a process that closes now, so that such a peer does not take the end of the connection for a failure.
+  void say_goodbye() const;
 
  private:
   struct Attempt {
     Connection connection;
     Clock::time_point started;
     std::optional<Network::Call> call;  // until it is connected
-    int redials = 0;
+    int retries = 0;
   };
 
   void start_next();
   bool is_next_due() const;
   bool advance(Attempt& attempt);
   void say_hello(Attempt& attempt);
-  bool hear_answer(Attempt& attempt);
-  static void redial(Attempt& attempt);
+  bool read_answer(Attempt& attempt);
+  static void retry(Attempt& attempt);
   void note_failure(const Endpoint& endpoint, const std::string& what);
 
-  Station& station_;
+  Context& context_;
   tessera_process callee_;
   Key key_;
   std::string node_;

@@ -19,6 +19,10 @@ Proof prove(const Key& key, const Parts&... parts) {
   return proof;
 }
 
+Proof proof_of(const Hello& hello, const Key& key, tessera_process callee, const Ip& called_at) {
+  return prove(key, 'H', hello.magic, hello.caller, hello.nonce, callee, called_at.bytes);
+}
+
 bool are_equal(const Proof& one, const Proof& other) { return crypto_verify_32(one.data(), other.data()) == 0; }
 
 }  // namespace
@@ -30,11 +34,14 @@ Key random_key() {
 }
 
 Hello Hello::make(const Key& key, tessera_process caller, tessera_process callee, const Ip& called_at) {
-  return {kMagic, caller, prove(key, 'H', kMagic, caller, callee, called_at.bytes)};
+  Hello hello{kMagic, caller};
+  randombytes_buf(&hello.nonce, sizeof hello.nonce);
+  hello.proof = proof_of(hello, key, callee, called_at);
+  return hello;
 }
 
 bool Hello::is_genuine(const Key& key, tessera_process callee, const Ip& called_at) const {
-  return magic == kMagic && are_equal(proof, make(key, caller, callee, called_at).proof);
+  return magic == kMagic && are_equal(proof, proof_of(*this, key, callee, called_at));
 }
 
 Welcome Welcome::make(const Key& key, const Hello& hello, bool follows_own_call) {

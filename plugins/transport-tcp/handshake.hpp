@@ -1,8 +1,8 @@
 // A caller opens a connection with a Hello, and the callee answers with a Welcome. Both prove the callee's key, which
 // only the processes that were given its address know; the key itself never crosses the network.
 //
-// The caller need not wait for the Welcome, so a first message leaves while its receiver is still computing. No
-// challenge is needed against replay, because one process calls another only once: a second Hello from it is dropped.
+// The caller need not wait for the Welcome, so a first message leaves while its receiver is still computing. There
+// is thus no challenge. Against replay, each Hello has a random nonce, and the callee accepts it only once.
 // A Hello that went to a wrong address is of no use at the right one, since the proof covers the address.
 #pragma once
 
@@ -22,10 +22,11 @@ using Proof = std::array<std::uint8_t, 32>;
 Key random_key();
 
 struct Hello {
-  static constexpr std::array<char, 8> kMagic{'T', 'e', 's', 's', 'e', 'r', 'a', '1'};  // ends in the version
+  static constexpr std::array<char, 8> kMagic{'T', 'e', 's', 's', 'e', 'r', 'a', '2'};  // ends in the version
 
   std::array<char, 8> magic;
   tessera_process caller;
+  std::uint64_t nonce;
   Proof proof;
 
   static Hello make(const Key& key, tessera_process caller, tessera_process callee, const Ip& called_at);
@@ -50,10 +51,10 @@ bool send_greeting(Handle socket, const Greeting& greeting) {
 template <class Greeting>
 class Arriving {
  public:
-  Transfer read_from(Handle socket) {
-    const Transfer transfer = receive(socket, std::as_writable_bytes(std::span(&greeting_, 1)).subspan(arrived_));
-    arrived_ += transfer.bytes;
-    return transfer;
+  IoResult read_from(Handle socket) {
+    const IoResult result = receive(socket, std::as_writable_bytes(std::span(&greeting_, 1)).subspan(arrived_));
+    arrived_ += result.bytes;
+    return result;
   }
 
   std::size_t arrived() const { return arrived_; }

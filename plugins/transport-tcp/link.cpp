@@ -11,24 +11,37 @@ tessera_send_result Link::commit(std::size_t size) { return push(Header::of(Reco
 tessera_send_result Link::send(const void* head, std::size_t head_size, const void* body, std::size_t body_size) {
   if (!has_room()) return TESSERA_FULL;
   std::copy_n(static_cast<const std::byte*>(head), head_size, writer_.prepare());
-  return push(Header::of(RecordKind::parcel, body_size, head_size), body);
+  if (should_send_zero_copy(body_size)) {
+    end_coalescing();  // Nagle's algorithm would hold back the end of the body.
+    writer_.splice_next_body();
+    awaits_receipt_ = true;
+  }
+  return push(Header::of(awaits_receipt_ ? RecordKind::zero_copy_body : RecordKind::body, body_size, head_size), body);
 }
 
+// An eager send must not wait for its receiver.
+bool Link::should_send_zero_copy(std::size_t body_size) {
+  return body_size > context_.eager_bytes && is_flowing() && !surplus_.is_open() &&
+         context_.zero_copy.pays(main_.handle(), round_trip_, body_size);
+}
+
+// The writer may be busy with a receipt, of which the host knows nothing.
 bool Link::has_room() {
-  if (state_ != State::open && state_ != State::peer_closed) owes_writable_ = true;
+  if ((state_ != State::open && state_ != State::closed) || !writer_.is_empty()) owes_writable_ = true;
   return !owes_writable_;
 }
 
 tessera_send_result Link::push(Header header, const void* body) {
-  const bool is_in_burst = peer_takes_bursts_ && !surplus_.is_open() && is_flowing() && burst_.count(station_.polls);
-  writer_.hold(header.in_burst(is_in_burst), body);
+  const bool is_coalesced = peer_allows_coalescing_ && !awaits_receipt_ && !surplus_.is_open() && is_flowing() &&
+                            coalescer_.count(context_.polls);
+  writer_.hold(header.coalesced(is_coalesced), body);
   if (state_ == State::open) [[likely]] {
     flush();
-    if (is_in_burst && burst_.hold(main_.handle())) station_.bursting.push_back(this);
+    if (is_coalesced && coalescer_.hold(main_.handle())) context_.coalescing.push_back(this);
   } else {
     writer_.drop();
   }
-  if (writer_.is_empty()) return TESSERA_SENT;
+  if (writer_.is_empty() && !awaits_receipt_) return TESSERA_SENT;
   owes_writable_ = true;
   update_watches();
   return TESSERA_PENDING;
@@ -40,11 +53,31 @@ void Link::flush() {
   if (writes_surplus() && writer_.is_empty()) surplus_ = {};
 }
 
-void Link::end_burst() {
-  if (main_.is_open()) burst_.release(main_.handle());
+void Link::write_bare(RecordKind kind) {
+  writer_.prepare();
+  writer_.hold(Header::of(kind));
+  flush();
 }
 
-bool Link::acknowledge_burst(bool must) {
+void Link::exchange_receipts() {
+  if (reader_.take_receipt_request()) owes_receipt_ = true;
+  if (owes_receipt_ && state_ == State::open && writer_.is_empty()) {
+    owes_receipt_ = false;
+    end_coalescing();
+    write_bare(RecordKind::receipt);
+    update_watches();
+  }
+  if (reader_.take_receipt()) {
+    awaits_receipt_ = false;
+    offer_room();
+  }
+}
+
+void Link::end_coalescing() {
+  if (main_.is_open()) coalescer_.release(main_.handle());
+}
+
+bool Link::acknowledge_coalesced(bool must) {
   const Clock::time_point now = Clock::now();
   if (!must && !acknowledger_.is_due(now)) return false;
   if (main_.is_open()) acknowledger_.acknowledge(main_.handle(), now);
@@ -56,35 +89,39 @@ void Link::set_always_pulled(bool is) {
 }
 
 void Link::offer_room() {
-  if (!owes_writable_ || !writer_.is_empty() || (state_ != State::open && state_ != State::peer_closed)) return;
+  if (!owes_writable_ || awaits_receipt_ || !writer_.is_empty()) return;
+  if (state_ != State::open && state_ != State::closed) return;
   owes_writable_ = false;
-  station_.events.writable(peer());
+  context_.events.writable(peer());
 }
 
 tessera_peer* Link::peer() {
-  if (peer_ == nullptr) peer_ = station_.events.identify(station_.events.context, name_);
+  if (peer_ == nullptr) peer_ = context_.events.identify(context_.events.context, name_);
   return peer_;
 }
 
-void Link::call(const Card& card, const std::vector<Ip>& own_addresses) {
-  peer_key_ = card.key;
-  peer_place_ = card.node;
-  peer_takes_bursts_ = card.takes_bursts;
+void Link::call(const Address& peer_address, const std::vector<Ip>& own_addresses) {
+  peer_key_ = peer_address.key;
+  peer_place_ = peer_address.node;
+  peer_allows_coalescing_ = peer_address.allows_coalescing;
   if (state_ == State::failed) throw std::runtime_error("its connection has broken");
   if (state_ != State::unconnected) return;
-  dial_ = std::make_unique<Dial>(station_, name_, card.key, card.node, card.candidates(own_addresses), this);
+  connector_ = std::make_unique<Connector>(context_, name_, peer_address.key, peer_address.node,
+                                           peer_address.candidates(own_addresses), this);
   try {
-    advance_dial();
+    advance_connector();
   } catch (const std::runtime_error&) {
+    // The peer may have called, sent its last frames and closed.
     end(State::unconnected);
-    throw;
+    context_.admit_callers();
+    if (state_ != State::open) throw;
   }
 }
 
-void Link::advance_dial() {
-  std::optional<Dial::Connection> connection = dial_->advance();
+void Link::advance_connector() {
+  std::optional<Connector::Connection> connection = connector_->advance();
   if (!connection) return;
-  dial_ = nullptr;
+  connector_ = nullptr;
   state_ = State::open;
   main_ = std::move(connection->socket);
   hello_ = connection->hello;
@@ -96,17 +133,18 @@ void Link::advance_dial() {
 
 void Link::answer(Socket socket, const Hello& hello) {
   if (std::exchange(has_peer_called_, true) || is_flowing()) return;
-  if (state_ == State::peer_closed || state_ == State::failed) return;
+  if (state_ == State::closed || state_ == State::failed) return;
 
-  if (is_lower() && (main_.is_open() || (dial_ && dial_->has_said_hello()))) {
+  const bool keeps_own_call = is_lower() && (main_.is_open() || (connector_ && connector_->has_said_hello()));
+  if (keeps_own_call || state_ == State::draining) {
     surplus_ = std::move(socket);
   } else {
-    send_greeting(socket.handle(), Welcome::make(station_.key, hello, main_.is_open()));
+    send_greeting(socket.handle(), Welcome::make(context_.key, hello, main_.is_open()));
     if (!writer_.is_empty()) surplus_ = std::move(main_);
     main_ = std::move(socket);
-    dial_ = nullptr;
+    connector_ = nullptr;
     state_ = State::open;
-    hearing_ = Hearing::records;
+    awaited_ = Awaited::records;
   }
   update_watches();
 }
@@ -115,93 +153,102 @@ void Link::serve() {
   if (state_ == State::open && !writer_.is_empty()) flush();
   pull();
   try {
-    if (dial_) advance_dial();
+    if (connector_) advance_connector();
   } catch (const std::runtime_error& failure) {
-    fail(failure.what());
+    fail_call(failure.what());
   }
+  exchange_receipts();
   update_watches();
   offer_room();
 }
 
 bool Link::pull() {
   if (reads_surplus()) return read_records(surplus_);
-  if (state_ != State::open || hearing_ == Hearing::surplus_first) return false;
-  return hearing_ == Hearing::records ? read_records(main_) : read_welcome();
+  if (state_ != State::open || awaited_ == Awaited::surplus_first) return false;
+  return awaited_ == Awaited::records ? read_records(main_) : read_welcome();
 }
 
 bool Link::read_welcome() {
-  const Transfer transfer = welcome_.read_from(main_.handle());
-  if (transfer.has_ended) {
-    fail_while("during the handshake", transfer);
+  const IoResult result = welcome_.read_from(main_.handle());
+  if (result.has_ended) {
+    fail_call(breakage("during the handshake", result));
   } else if (welcome_.is_whole() && !welcome_.get().is_genuine(peer_key_, hello_)) {
     fail("another program answers at " + peer_place_);
   } else if (welcome_.is_whole()) {
     accept_welcome();
   }
-  return transfer.has_ended || transfer.bytes > 0;
+  return result.has_ended || result.bytes > 0;
 }
 
 void Link::accept_welcome() {
   const bool is_surplus_ahead = has_peer_called_ ? surplus_.is_open() : welcome_.get().follows_own_call != 0;
-  hearing_ = is_surplus_ahead ? Hearing::surplus_first : Hearing::records;
+  awaited_ = is_surplus_ahead ? Awaited::surplus_first : Awaited::records;
 }
 
 bool Link::read_records(const Socket& socket) {
-  const Transfer transfer = receive(socket.handle(), reader_.room());
-  const Reader::Outcome outcome = reader_.take(transfer.bytes, peer());
+  const IoResult result = receive(socket.handle(), reader_.room());
+  const Reader::Outcome outcome = reader_.take(result.bytes, peer());
   if (outcome == Reader::Outcome::goodbye) {
-    end(State::peer_closed);
-    offer_room();
+    on_goodbye();
   } else if (outcome == Reader::Outcome::malformed) {
     fail("it sent data that is not of this protocol");
-  } else if (transfer.has_ended && &socket == &surplus_ && transfer.error == 0 && reader_.is_between_records()) {
+  } else if (outcome == Reader::Outcome::no_memory) {
+    fail("there is no memory for its message");
+  } else if (result.has_ended && &socket == &surplus_ && result.error == 0 && reader_.is_between_records()) {
     surplus_ = {};
-    if (hearing_ == Hearing::surplus_first) hearing_ = Hearing::records;
-  } else if (transfer.has_ended) {
-    fail_while("while in use", transfer);
-  } else if (transfer.bytes > 0 && reader_.is_in_burst() && acknowledger_.owe() && !acknowledge_burst(false)) {
-    station_.unacknowledged.push_back(this);
+    if (awaited_ == Awaited::surplus_first) awaited_ = Awaited::records;
+  } else if (result.has_ended) {
+    fail(breakage("while in use", result));
+  } else if (result.bytes > 0) {
+    exchange_receipts();
+    if (reader_.is_coalesced() && acknowledger_.owe() && !acknowledge_coalesced(false)) {
+      context_.unacknowledged.push_back(this);
+    }
   }
-  return transfer.has_ended || transfer.bytes > 0;
+  return result.has_ended || result.bytes > 0;
 }
 
 void Link::update_watches() {
   const bool is_blocked = !writer_.is_empty() && !last_write_.has_ended;
-  const bool reads_main = !is_always_pulled_ && !reads_surplus() && hearing_ != Hearing::surplus_first;
+  const bool reads_main = !is_always_pulled_ && !reads_surplus() && awaited_ != Awaited::surplus_first;
   main_.watch({.reading = reads_main, .writing = is_blocked && !writes_surplus()}, this);
   surplus_.watch({.reading = reads_surplus(), .writing = is_blocked && writes_surplus()}, this);
 }
 
 void Link::check_liveness() {
-  if (state_ != State::open || !is_unanswered(output(), station_.link_timeout_s)) return;
+  if (state_ != State::open || !is_unanswered(output(), context_.link_timeout_s)) return;
   fail((peer_place_.empty() ? "its node" : peer_place_) + " has acknowledged nothing for " +
-       std::to_string(station_.link_timeout_s) + " s (tcp.link_timeout).\n  Is the node down, or cut off?");
+       std::to_string(context_.link_timeout_s) + " s (tcp.link_timeout).\n  Is the node down, or cut off?");
+}
+
+bool Link::continue_closing() {
+  if (connector_) connector_->say_goodbye();
+  if (state_ == State::open && !has_nothing_to_lose()) return false;
+  end(State::closed);
+  return true;
 }
 
 // Closing a socket with unread bytes resets the connection, and the system then drops what it has yet to send.
-bool Link::part() {
-  if (state_ != State::open) return true;
-  end_burst();
-  std::unique_ptr<Buffer> waste = station_.buffers.take();
-  Transfer unread = receive(main_.handle(), waste->bytes);
+bool Link::has_nothing_to_lose() {
+  end_coalescing();
+  std::unique_ptr<Buffer> waste = context_.buffers.take();
+  IoResult unread = receive(main_.handle(), waste->bytes);
   while (unread.bytes == waste->bytes.size()) unread = receive(main_.handle(), waste->bytes);
-  station_.buffers.give_back(std::move(waste));
+  context_.buffers.give_back(std::move(waste));
 
   if (!writer_.is_empty()) flush();
-  if (writer_.is_empty() && !std::exchange(has_said_goodbye_, true)) {
-    writer_.prepare();
-    writer_.hold(Header::of(RecordKind::goodbye));
-    flush();
-  }
+  if (writer_.is_empty() && !std::exchange(has_said_goodbye_, true)) write_bare(RecordKind::goodbye);
   if (unread.has_ended || last_write_.has_ended) return true;
-  if (station_.link_timeout_s > 0 && is_unanswered(output(), station_.link_timeout_s)) return true;
+  if (context_.link_timeout_s > 0 && is_unanswered(output(), context_.link_timeout_s)) return true;
   // The goodbye's own acknowledgement may be delayed, and is not worth the wait.
   return writer_.is_empty() && unacknowledged_bytes(main_.handle()) <= sizeof(Header);
 }
 
 void Link::end(State state) {
+  // The host takes its memory back now, so the system must not go on sending from it.
+  if (std::exchange(awaits_receipt_, false)) reset_on_close(main_.handle());
   state_ = state;
-  dial_ = nullptr;
+  connector_ = nullptr;
   main_ = {};
   surplus_ = {};
   writer_.drop();
@@ -209,13 +256,33 @@ void Link::end(State state) {
 
 void Link::fail(const std::string& reason) {
   end(State::failed);
-  station_.events.failed(peer(), reason.c_str());
+  context_.events.failed(peer(), reason.c_str());
 }
 
-void Link::fail_while(const std::string& step, const Transfer& transfer) {
+// A peer that closes in good order refuses or resets a call that it has not taken up. If it has made a call of its own,
+// that has reached this node by then, with its last frames and its goodbye.
+void Link::fail_call(const std::string& reason) {
+  state_ = State::draining;
+  connector_ = nullptr;
+  main_ = {};
+  context_.admit_callers();
+  while (surplus_.is_open() && read_records(surplus_)) {
+  }
+  if (state_ == State::draining) fail(reason);
+}
+
+void Link::on_goodbye() {
+  end(State::closed);
+  offer_room();
+  const bool is_foreign = name_ >> TESSERA_RANK_BITS != context_.self >> TESSERA_RANK_BITS;
+  if (is_foreign && context_.events.closed != nullptr) context_.events.closed(peer());
+}
+
+std::string Link::breakage(const std::string& step, const IoResult& result) const {
   // The system reports an error only once, and a write may have been the one to hear it.
-  const Transfer& cause = transfer.error == 0 && last_write_.has_ended ? last_write_ : transfer;
-  fail("the connection" + (peer_place_.empty() ? "" : " to " + peer_place_) + " broke " + step + ": " + cause.reason());
+  const IoResult& cause = result.error == 0 && last_write_.has_ended ? last_write_ : result;
+  return "the connection" + (peer_place_.empty() ? "" : " to " + peer_place_) + " broke " + step + ": " +
+         cause.reason();
 }
 
 }  // namespace tessera::tcp

@@ -94,7 +94,7 @@ int Ip::common_bits(const Ip& other) const {
 }
 
 struct Network::State {
-  struct Listener {
+  struct Port {
     Acceptor acceptor;
     Watch watch;
   };
@@ -106,7 +106,7 @@ struct Network::State {
       const auto port = static_cast<std::uint16_t>(ports.first + (seed % count + tried) % count);
       if (!try_listening(acceptor, {address, port})) continue;
       const Handle handle = handle_of(acceptor);
-      Listener& listener = listeners.emplace_back(Listener{std::move(acceptor), Watch(poller, handle)});
+      Port& listener = listeners.emplace_back(Port{std::move(acceptor), Watch(poller, handle)});
       listener.watch.set({.reading = true}, token);
       return listener.acceptor.local_endpoint().port();
     }
@@ -116,7 +116,7 @@ struct Network::State {
   Poller& poller;
   Tuning tuning;
   asio::io_context context;
-  std::list<Listener> listeners;
+  std::list<Port> listeners;
 };
 
 struct Network::Call::State {
@@ -141,14 +141,14 @@ std::uint16_t Network::listen_everywhere(bool with_v6, PortRange ports, std::uin
 
 std::vector<Handle> Network::listeners() const {
   std::vector<Handle> handles;
-  for (const State::Listener& listener : state_->listeners) handles.push_back(listener.watch.socket());
+  for (const State::Port& listener : state_->listeners) handles.push_back(listener.watch.socket());
   return handles;
 }
 
 void Network::stop_listening() { state_->listeners.clear(); }
 
 std::optional<Network::Accepted> Network::accept() {
-  for (State::Listener& listener : state_->listeners) {
+  for (State::Port& listener : state_->listeners) {
     Stream stream(state_->context);
     error_code error;
     listener.acceptor.accept(stream, error);

@@ -58,34 +58,34 @@ class WholePacketsOnly {
   int socket_;
 };
 
-class PipeLender final : public PageLender {
+class PipeSplicer final : public Splicer {
  public:
-  explicit PipeLender(std::array<int, 2> ends) : outlet_(ends[0]), inlet_(ends[1]) {}
-  PipeLender(const PipeLender&) = delete;
-  PipeLender& operator=(const PipeLender&) = delete;
-  ~PipeLender() override {
-    close(outlet_);
-    close(inlet_);
+  explicit PipeSplicer(std::array<int, 2> ends) : read_end_(ends[0]), write_end_(ends[1]) {}
+  PipeSplicer(const PipeSplicer&) = delete;
+  PipeSplicer& operator=(const PipeSplicer&) = delete;
+  ~PipeSplicer() override {
+    close(read_end_);
+    close(write_end_);
   }
 
-  Transfer transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) override {
+  IoResult transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) override {
     const WholePacketsOnly corked(socket);
-    const Transfer of_head = head.empty() ? Transfer{} : tcp::transmit(socket, head);
+    const IoResult of_head = head.empty() ? IoResult{} : tcp::transmit(socket, head);
     if (of_head.bytes < head.size()) return of_head;
-    Transfer sent = lend(socket, body);
+    IoResult sent = splice_body(socket, body);
     sent.bytes += of_head.bytes;
     return sent;
   }
 
  private:
-  Transfer lend(Handle socket, std::span<const std::byte> body) {
+  IoResult splice_body(Handle socket, std::span<const std::byte> body) {
     const NoBrokenPipeSignal quiet;
     std::size_t sent = 0;
     while (sent < body.size()) {
       const std::span<const std::byte> rest = body.subspan(sent);
-      if (held_ == 0 && !fill(rest)) return sent > 0 ? Transfer{.bytes = sent} : tcp::transmit(socket, rest);
+      if (held_ == 0 && !fill(rest)) return sent > 0 ? IoResult{.bytes = sent} : tcp::transmit(socket, rest);
       const unsigned flags = SPLICE_F_NONBLOCK | (held_ < rest.size() ? SPLICE_F_MORE : 0U);
-      const ssize_t moved = splice(outlet_, nullptr, static_cast<int>(socket), nullptr, held_, flags);
+      const ssize_t moved = splice(read_end_, nullptr, static_cast<int>(socket), nullptr, held_, flags);
       if (moved < 0) {
         const int error = errno;
         if (error == EAGAIN || error == EINTR) break;
@@ -108,24 +108,24 @@ class PipeLender final : public PageLender {
   bool fill(std::span<const std::byte> bytes) {
     if (is_forbidden_) return false;
     const iovec pages{const_cast<std::byte*>(bytes.data()), bytes.size()};
-    const ssize_t taken = vmsplice(inlet_, &pages, 1, SPLICE_F_NONBLOCK);
+    const ssize_t taken = vmsplice(write_end_, &pages, 1, SPLICE_F_NONBLOCK);
     if (taken > 0) held_ = static_cast<std::size_t>(taken);
     return taken > 0;
   }
 
-  int outlet_;
-  int inlet_;
+  int read_end_;
+  int write_end_;
   std::size_t held_ = 0;  // in the pipe, of the start of the body
   bool is_forbidden_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<PageLender> PageLender::open() {
+std::unique_ptr<Splicer> Splicer::open() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return nullptr;
-  auto lender = std::make_unique<PipeLender>(ends);
-  return fcntl(ends[1], F_SETPIPE_SZ, kPipeBytes) >= kPipeBytes ? std::move(lender) : nullptr;
+  auto splicer = std::make_unique<PipeSplicer>(ends);
+  return fcntl(ends[1], F_SETPIPE_SZ, kPipeBytes) >= kPipeBytes ? std::move(splicer) : nullptr;
 }
 
 std::optional<std::chrono::microseconds> round_trip(Handle socket) {

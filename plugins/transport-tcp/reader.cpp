@@ -14,8 +14,10 @@ bool is_well_formed(Header header) {
   switch (header.kind()) {
     case RecordKind::frame:
       return header.head_size() == 0 && header.size() > 0 && header.size() <= kLargestFrame;
-    case RecordKind::parcel:
+    case RecordKind::body:
+    case RecordKind::zero_copy_body:
       return header.head_size() <= TESSERA_HEAD_MAX;
+    case RecordKind::receipt:
     case RecordKind::goodbye:
       return header.head_size() == 0 && header.size() == 0;
   }
@@ -39,7 +41,7 @@ std::span<std::byte> Reader::room() {
 Reader::Outcome Reader::take(std::size_t bytes, tessera_peer* from) {
   if (!body_.empty()) {
     body_ = body_.subspan(bytes);
-    if (body_.empty()) events_.placed(from);
+    if (body_.empty()) end_body(from);
     return Outcome::more;
   }
   end_ += bytes;
@@ -59,7 +61,7 @@ Reader::Outcome Reader::parse(tessera_peer* from) {
     std::memcpy(&header, record, sizeof header);
     if (!is_well_formed(header)) return Outcome::malformed;
     if (header.size() > kReadAhead) expects_long_frames_ = header.kind() == RecordKind::frame;
-    is_in_burst_ = header.is_in_burst();
+    is_coalesced_ = header.is_coalesced();
     if (end_ - start_ < header.buffered_size()) {
       missing_ = header.buffered_size() - (end_ - start_);
       break;
@@ -68,20 +70,30 @@ Reader::Outcome Reader::parse(tessera_peer* from) {
     if (header.kind() == RecordKind::goodbye) return Outcome::goodbye;
     if (header.kind() == RecordKind::frame) {
       events_.deliver(from, record + sizeof header, header.size());
-    } else {
-      begin_body(header, record + sizeof header, from);
+    } else if (header.kind() == RecordKind::receipt) {
+      has_receipt_ = true;
+    } else if (!begin_body(header, record + sizeof header, from)) {
+      return Outcome::no_memory;
     }
   }
   return Outcome::more;
 }
 
-void Reader::begin_body(Header header, const std::byte* head, tessera_peer* from) {
+bool Reader::begin_body(Header header, const std::byte* head, tessera_peer* from) {
   auto* place = static_cast<std::byte*>(events_.place(from, head, header.head_size(), header.size()));
+  if (place == nullptr && header.size() > 0) return false;
+  is_body_zero_copy_ = header.kind() == RecordKind::zero_copy_body;
   const std::size_t at_hand = std::min(header.size(), end_ - start_);
   std::copy_n(buffer_->bytes.data() + start_, at_hand, place);
   start_ += at_hand;
   body_ = {place + at_hand, header.size() - at_hand};
-  if (body_.empty()) events_.placed(from);
+  if (body_.empty()) end_body(from);
+  return true;
+}
+
+void Reader::end_body(tessera_peer* from) {
+  if (is_body_zero_copy_) is_receipt_due_ = true;
+  events_.placed(from);
 }
 
 }  // namespace tessera::tcp

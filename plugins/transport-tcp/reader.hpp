@@ -3,6 +3,7 @@
 #include <tessera/transport.h>
 
 #include <span>
+#include <utility>
 
 #include "records.hpp"
 
@@ -11,7 +12,7 @@ namespace tessera::tcp {
 // Turns one peer's bytes into events, however they are cut up.
 class Reader {
  public:
-  enum class Outcome { more, goodbye, malformed };
+  enum class Outcome { more, goodbye, malformed, no_memory };
 
   Reader(const tessera_transport_events& events, BufferPool& buffers) : events_(events), buffers_(buffers) {}
 
@@ -20,11 +21,16 @@ class Reader {
   Outcome take(std::size_t bytes, tessera_peer* from);
 
   bool is_between_records() const { return start_ == end_ && body_.empty(); }
-  bool is_in_burst() const { return is_in_burst_; }
+  bool is_coalesced() const { return is_coalesced_; }
+
+  // Whether a zero-copy body has been read whole, or a receipt has come, since the last call.
+  bool take_receipt_request() { return std::exchange(is_receipt_due_, false); }
+  bool take_receipt() { return std::exchange(has_receipt_, false); }
 
  private:
   Outcome parse(tessera_peer* from);
-  void begin_body(Header header, const std::byte* head, tessera_peer* from);
+  bool begin_body(Header header, const std::byte* head, tessera_peer* from);
+  void end_body(tessera_peer* from);
 
   const tessera_transport_events& events_;
   BufferPool& buffers_;
@@ -33,8 +39,11 @@ class Reader {
   std::size_t end_ = 0;
   std::size_t missing_ = 0;    // of the record at start_, if its header has come
   std::span<std::byte> body_;  // what has yet to come of it
+  bool is_body_zero_copy_ = false;
+  bool is_receipt_due_ = false;
+  bool has_receipt_ = false;
   bool expects_long_frames_ = false;
-  bool is_in_burst_ = false;  // as the latest header says
+  bool is_coalesced_ = false;  // as the latest header says
 };
 
 }  // namespace tessera::tcp

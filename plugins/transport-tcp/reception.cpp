@@ -1,6 +1,7 @@
 #include "reception.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -10,7 +11,7 @@ namespace {
 
 // No deadline applies to a silent caller, who may be a rank that is computing. Only their number is limited: to the
 // job's ranks, and so many more.
-constexpr std::size_t kMostSilentStrangers = 256;
+constexpr std::size_t kMostSilentCallers = 256;
 constexpr int kMostAcceptedAtOnce = 64;
 
 PortRange parse_ports(const std::string& text) {
@@ -27,12 +28,12 @@ bool may_be_hello(const Arriving<Hello>& hello) {
 
 }  // namespace
 
-Reception::Reception(Station& station, plugin::Host host)
-    : station_(station),
+Listener::Listener(Context& context, plugin::Host host)
+    : context_(context),
       host_(host),
-      most_silent_(kMostSilentStrangers + std::stoul(std::string(host.fact(TESSERA_FACT_JOB_SIZE).value_or("0")))) {}
+      most_silent_(kMostSilentCallers + std::stoul(std::string(host.fact(TESSERA_FACT_JOB_SIZE).value_or("0")))) {}
 
-std::vector<Endpoint> Reception::listen(const Offer& offer, const std::string& ports) {
+std::vector<Endpoint> Listener::listen(const Offer& offer, const std::string& ports) {
   try {
     return listen_in(offer, parse_ports(ports));
   } catch (const std::system_error& failure) {
@@ -43,21 +44,21 @@ std::vector<Endpoint> Reception::listen(const Offer& offer, const std::string& p
   }
 }
 
-std::vector<Endpoint> Reception::listen_in(const Offer& offer, PortRange ports) {
-  Network& network = station_.network;
+std::vector<Endpoint> Listener::listen_in(const Offer& offer, PortRange ports) {
+  Network& network = context_.network;
   guard_ = nullptr;
   const bool has_v6 = !std::ranges::all_of(offer.ips, &Ip::is_v4);
-  const std::uint16_t common = offer.is_exclusive ? 0 : network.listen_everywhere(has_v6, ports, station_.self, this);
+  const std::uint16_t common = offer.is_exclusive ? 0 : network.listen_everywhere(has_v6, ports, context_.self, this);
   std::vector<Endpoint> endpoints;
   endpoints.reserve(offer.ips.size());
   for (const Ip& ip : offer.ips) {
-    endpoints.push_back({ip, offer.is_exclusive ? network.listen_at(ip, ports, station_.self, this) : common});
+    endpoints.push_back({ip, offer.is_exclusive ? network.listen_at(ip, ports, context_.self, this) : common});
   }
   guard_ = BacklogGuard::start(network.listeners(), [this] { return work_meanwhile(); });
   return endpoints;
 }
 
-std::vector<Reception::Caller> Reception::admit() {
+std::vector<Listener::Caller> Listener::admit() {
   const std::lock_guard lock(mutex_);
   has_worked_meanwhile_ = false;
   examine_silent();
@@ -68,7 +69,7 @@ std::vector<Reception::Caller> Reception::admit() {
       // Being refused ends the callers' wait, and so the job.
       host_.log(TESSERA_LOG_ERROR, std::string("tcp: cannot accept a connection: ") + failure.what());
       guard_ = nullptr;
-      station_.network.stop_listening();
+      context_.network.stop_listening();
     } else {
       silent_.pop_front();
     }
@@ -79,8 +80,8 @@ std::vector<Reception::Caller> Reception::admit() {
   return std::exchange(admitted_, {});
 }
 
-// On the guard's thread. A failure is left for the rank's own to meet.
-bool Reception::work_meanwhile() {
+// On the guard's thread. An error is ignored here: the rank's own thread will get it too, and report it.
+bool Listener::work_meanwhile() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
   has_worked_meanwhile_ = true;
@@ -92,17 +93,17 @@ bool Reception::work_meanwhile() {
   }
 }
 
-void Reception::examine_silent() {
+void Listener::examine_silent() {
   for (Caller& caller : std::exchange(silent_, {})) examine(std::move(caller));
 }
 
-void Reception::accept_some() {
+void Listener::accept_some() {
   for (int i = 0; i < kMostAcceptedAtOnce; ++i) {
-    std::optional<Network::Accepted> accepted = station_.network.accept();
+    std::optional<Network::Accepted> accepted = context_.network.accept();
     if (!accepted) break;
     examine({std::move(accepted->socket), accepted->called_at});
     if (silent_.size() <= most_silent_) continue;
-    // The oldest gets a last hearing, and goes if it is still silent.
+    // The oldest is read once more, and dropped if it is still silent.
     Caller oldest = std::move(silent_.front());
     silent_.pop_front();
     examine(std::move(oldest));
@@ -110,17 +111,28 @@ void Reception::accept_some() {
   }
 }
 
-void Reception::examine(Caller caller) {
+void Listener::examine(Caller caller) {
   if (caller.hello.read_from(caller.socket.handle()).has_ended) return;
   if (!caller.hello.is_whole() && may_be_hello(caller.hello)) {
     caller.socket.watch({.reading = true}, this);
     silent_.push_back(std::move(caller));
-  } else if (caller.hello.is_whole() && caller.hello.get().is_genuine(station_.key, station_.self, caller.called_at)) {
+  } else if (caller.hello.is_whole() && caller.hello.get().is_genuine(context_.key, context_.self, caller.called_at) &&
+             is_first_use(caller.hello.get())) {
     caller.socket.watch({.writing = true}, this);  // A new socket has room, so this wakes a rank that sleeps.
     admitted_.push_back(std::move(caller));
   } else {
     ++dropped_;
   }
+}
+
+// These 8 bytes are all that outlasts a peer's `disconnect`. Without them, its Hello could then be replayed.
+bool Listener::is_first_use(const Hello& hello) {
+  std::uint64_t start = 0;
+  std::memcpy(&start, hello.proof.data(), sizeof start);
+  const auto place = std::ranges::lower_bound(used_proofs_, start);
+  if (place != used_proofs_.end() && *place == start) return false;
+  used_proofs_.insert(place, start);
+  return true;
 }
 
 }  // namespace tessera::tcp

@@ -14,7 +14,7 @@
 namespace tessera::tcp {
 
 // Listens, and lets in the callers that prove the key. Its token in the poller is its own address.
-class Reception {
+class Listener {
  public:
   struct Caller {
     Socket socket;
@@ -22,7 +22,7 @@ class Reception {
     Arriving<Hello> hello;
   };
 
-  Reception(Station& station, plugin::Host host);
+  Listener(Context& context, plugin::Host host);
 
   // `ports` is the setting tcp.ports. Throws if it can listen nowhere.
   std::vector<Endpoint> listen(const Offer& offer, const std::string& ports);
@@ -37,14 +37,16 @@ class Reception {
   void examine_silent();
   void accept_some();
   void examine(Caller caller);
+  bool is_first_use(const Hello& hello);
 
-  Station& station_;
+  Context& context_;
   plugin::Host host_;
   std::size_t most_silent_;
 
   std::mutex mutex_;           // against the guard's thread
   std::deque<Caller> silent_;  // the oldest first
   std::vector<Caller> admitted_;
+  std::vector<std::uint64_t> used_proofs_;  // the start of each, sorted
   int dropped_ = 0;
   std::atomic<bool> has_worked_meanwhile_ = false;
   std::unique_ptr<BacklogGuard> guard_;

@@ -1,8 +1,10 @@
 // After the handshake, each direction of a connection is a sequence of records:
 //
-//   frame:    header, the frame, padding
-//   parcel:   header, the head of a `send`, padding, its body
-//   goodbye:  header
+//   frame:           header, the frame, padding
+//   body:            header, the head of a `send`, padding, its body
+//   zero_copy_body:  the same, but the sender's memory is in use until the reader answers with a receipt
+//   receipt:         header
+//   goodbye:         header
 //
 // Each record's length is a multiple of 8, so a frame is aligned wherever it lies in the reader's buffer.
 #pragma once
@@ -17,10 +19,10 @@ namespace tessera::tcp {
 
 constexpr std::size_t kLargestFrame = (192 << 10) + 64;
 
-enum class RecordKind : std::uint8_t { frame = 1, parcel, goodbye };
+enum class RecordKind : std::uint8_t { frame = 1, body, goodbye, zero_copy_body, receipt };
 
 struct Header {
-  static constexpr std::uint64_t kInBurst = 0x80;
+  static constexpr std::uint64_t kCoalesced = 0x80;
 
   std::uint64_t bits;
 
@@ -28,17 +30,18 @@ struct Header {
     return {std::uint64_t{size} << 16 | std::uint64_t{head_size} << 8 | static_cast<std::uint8_t>(kind)};
   }
 
-  constexpr Header in_burst(bool is) const { return {is ? bits | kInBurst : bits}; }
+  constexpr Header coalesced(bool is) const { return {is ? bits | kCoalesced : bits}; }
 
   constexpr RecordKind kind() const { return static_cast<RecordKind>(bits & 0x7f); }
-  constexpr bool is_in_burst() const { return (bits & kInBurst) != 0; }
+  constexpr bool is_coalesced() const { return (bits & kCoalesced) != 0; }
   constexpr std::size_t head_size() const { return bits >> 8 & 0xff; }
   constexpr std::size_t size() const { return bits >> 16; }  // of the frame or the body
 
   constexpr std::size_t padding() const { return (8 - (head_size() + size()) % 8) % 8; }
-  // All of the record but a parcel's body.
+  constexpr bool has_body() const { return kind() == RecordKind::body || kind() == RecordKind::zero_copy_body; }
+  // All of the record but its body.
   constexpr std::size_t buffered_size() const {
-    return sizeof(Header) + padding() + (kind() == RecordKind::parcel ? head_size() : size());
+    return sizeof(Header) + padding() + (has_body() ? head_size() : size());
   }
 };
 

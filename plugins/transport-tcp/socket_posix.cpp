@@ -28,7 +28,7 @@ void set_option(Handle socket, int level, int name, int value) {
   setsockopt(descriptor(socket), level, name, &value, sizeof value);
 }
 
-Transfer outcome(ssize_t result) {
+IoResult outcome(ssize_t result) {
   if (result > 0) return {.bytes = static_cast<std::size_t>(result)};
   if (result == 0) return {.has_ended = true};
   if (errno == EAGAIN || errno == EINTR) return {};
@@ -73,11 +73,11 @@ bool raise_file_limit(rlim_t more) {
 
 }  // namespace
 
-Transfer receive(Handle socket, std::span<std::byte> room) {
+IoResult receive(Handle socket, std::span<std::byte> room) {
   return outcome(recv(descriptor(socket), room.data(), room.size(), MSG_DONTWAIT));
 }
 
-Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second) {
+IoResult transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second) {
   constexpr int kFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
   if (second.empty()) return outcome(send(descriptor(socket), first.data(), first.size(), kFlags));
   std::array<iovec, 2> parts{
@@ -89,6 +89,11 @@ Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<con
 void close_socket(Handle socket) {
   shutdown(descriptor(socket), SHUT_WR);
   close(descriptor(socket));
+}
+
+void reset_on_close(Handle socket) {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(descriptor(socket), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
 void prepare_listener(Handle socket) {

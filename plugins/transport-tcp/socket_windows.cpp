@@ -24,9 +24,9 @@ void set_option(Handle socket, int level, int name, int value) {
   setsockopt(native(socket), level, name, reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-Transfer failure() {
+IoResult failure() {
   const int error = WSAGetLastError();
-  return error == WSAEWOULDBLOCK ? Transfer{} : Transfer{.has_ended = true, .error = error};
+  return error == WSAEWOULDBLOCK ? IoResult{} : IoResult{.has_ended = true, .error = error};
 }
 
 WSABUF part(std::span<const std::byte> bytes, std::size_t most) {
@@ -38,7 +38,7 @@ void keep_from_children(Handle socket) { SetHandleInformation(windows::as_handle
 
 }  // namespace
 
-Transfer receive(Handle socket, std::span<std::byte> room) {
+IoResult receive(Handle socket, std::span<std::byte> room) {
   const int count = recv(native(socket), reinterpret_cast<char*>(room.data()),
                          static_cast<int>(std::min(room.size(), kLargestReceive)), 0);
   if (count < 0) return failure();
@@ -46,8 +46,8 @@ Transfer receive(Handle socket, std::span<std::byte> room) {
 }
 
 // It goes on until a send is refused, for only after that does Winsock signal that there is room again.
-Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second) {
-  Transfer sent;
+IoResult transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second) {
+  IoResult sent;
   while (!first.empty() || !second.empty()) {
     const WSABUF head = part(first, kLargestSend);
     std::array parts{head, part(second, kLargestSend - head.len)};
@@ -63,13 +63,18 @@ Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<con
   return sent;
 }
 
-std::unique_ptr<PageLender> PageLender::open() { return nullptr; }
+std::unique_ptr<Splicer> Splicer::open() { return nullptr; }
 
 std::optional<std::chrono::microseconds> round_trip(Handle /*socket*/) { return std::nullopt; }
 
 void close_socket(Handle socket) {
   shutdown(native(socket), SD_SEND);
   closesocket(native(socket));
+}
+
+void reset_on_close(Handle socket) {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(native(socket), SOL_SOCKET, SO_LINGER, reinterpret_cast<const char*>(&at_once), sizeof at_once);
 }
 
 // Windows lets a port be used again at once. Its SO_REUSEADDR would let two ranks share one.

@@ -20,7 +20,7 @@ using Handle = std::intptr_t;  // a descriptor or a SOCKET
 constexpr Handle kNoHandle = -1;
 
 // With neither bytes nor an end, the socket is not ready.
-struct Transfer {
+struct IoResult {
   std::size_t bytes = 0;
   bool has_ended = false;
   int error = 0;  // of std::system_category; 0 if the peer closed its end
@@ -28,19 +28,19 @@ struct Transfer {
   std::string reason() const { return error != 0 ? std::system_category().message(error) : "closed by the other end"; }
 };
 
-Transfer receive(Handle socket, std::span<std::byte> room);
+IoResult receive(Handle socket, std::span<std::byte> room);
 // One call for both parts. Raises no signal.
-Transfer transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second = {});
+IoResult transmit(Handle socket, std::span<const std::byte> first, std::span<const std::byte> second = {});
 
 // Gives a socket references to the pages of some bytes, in place of a copy. They are read until they have arrived.
-class PageLender {
+class Splicer {
  public:
   // Null where the system has no such thing, or does not allow it.
-  static std::unique_ptr<PageLender> open();
-  virtual ~PageLender() = default;
+  static std::unique_ptr<Splicer> open();
+  virtual ~Splicer() = default;
 
   // Like the plain one. Until all of `body` has gone, it must be given the rest of it and nothing else.
-  virtual Transfer transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) = 0;
+  virtual IoResult transmit(Handle socket, std::span<const std::byte> head, std::span<const std::byte> body) = 0;
 };
 
 // The shortest that the connection has seen.
@@ -48,6 +48,8 @@ std::optional<std::chrono::microseconds> round_trip(Handle socket);
 
 // The peer sees the end even if a forked child shares the socket.
 void close_socket(Handle socket);
+// Makes closing it a reset, which discards what has not been sent.
+void reset_on_close(Handle socket);
 
 struct Tuning {
   int link_timeout_s;      // 0 for none

@@ -17,10 +17,10 @@ using std::chrono::milliseconds;
 constexpr unsigned kMostPollsPerSweep = 16;
 constexpr unsigned kSweepsPerClockReading = 256;
 // No event tells that a Hello has been acknowledged. The time between looks doubles.
-constexpr milliseconds kFirstDialTick{1};
-constexpr milliseconds kLongestDialTick{100};
+constexpr milliseconds kFirstConnectTick{1};
+constexpr milliseconds kLongestConnectTick{100};
 constexpr milliseconds kLivenessTick{2000};
-constexpr milliseconds kLongestPartingPause{16};
+constexpr milliseconds kLongestClosingPause{16};
 constexpr std::size_t kHostHeaderBytes = 64;
 constexpr std::int64_t kLongestTimeoutS = 1'000'000;
 
@@ -52,13 +52,15 @@ class Transport {
 
   Transport(plugin::Host host, const tessera_transport_setup& setup)
       : host_(host),
-        station_(setup, std::chrono::seconds(seconds_in(host, "tcp.connect_timeout")),
-                 {seconds_in(host, "tcp.link_timeout"), std::string(host.text("tcp.congestion"))}),
-        reception_(station_, host),
+        context_(setup, std::chrono::seconds(seconds_in(host, "tcp.connect_timeout")),
+                 {seconds_in(host, "tcp.link_timeout"), std::string(host.text("tcp.congestion"))},
+                 static_cast<std::size_t>(host.number("tcp.eager"))),
+        listener_(context_, host),
         limits_{std::clamp<std::size_t>(static_cast<std::size_t>(host.number("tcp.fragment")) + kHostHeaderBytes,
                                         TESSERA_FRAME_MIN, kLargestFrame),
-                static_cast<std::size_t>(host.number("tcp.eager"))},
-        is_crowded_(setup.crowded != 0) {
+                context_.eager_bytes},
+        is_oversubscribed_(setup.crowded != 0) {
+    context_.admit_callers = [this] { admit_callers(); };
     const std::optional<std::string_view> node_addresses = host.fact(TESSERA_FACT_NODE_ADDRESSES);
     const std::vector<std::string> rules = host.list("tcp.interfaces");
     const bool is_alone = node_addresses == "";
@@ -72,7 +74,7 @@ class Transport {
       // A job on one node will probably never need it.
       if (!is_alone) throw;
       listening_failure_ = failure.what();
-      address_ = Card{station_.key}.text();
+      address_ = Address{context_.key}.text();
     }
   }
 
@@ -80,11 +82,13 @@ class Transport {
   Transport& operator=(const Transport&) = delete;
 
   // What was sent must arrive, however long its receiver computes. Only a node that no longer answers ends the wait.
+  // Links stay in the table when they have closed: a new one would answer a crossed call as if nothing had been sent.
   ~Transport() {
-    for (milliseconds pause{1};; pause = std::min(2 * pause, kLongestPartingPause)) {
-      for (Reception::Caller& caller : reception_.admit()) answer(caller);
-      std::erase_if(links_, [](const auto& entry) { return entry.second->part(); });
-      if (links_.empty()) break;
+    for (milliseconds pause{1};; pause = std::min(2 * pause, kLongestClosingPause)) {
+      admit_callers();
+      bool are_closed = true;
+      for (const auto& entry : links_) are_closed = entry.second->continue_closing() && are_closed;
+      if (are_closed) break;
       std::this_thread::sleep_for(pause);
     }
   }
@@ -96,32 +100,42 @@ class Transport {
     return public_address_;
   }
 
-  static bool reaches(std::string_view address) { return Card::parse(address).has_value(); }
+  static bool reaches(std::string_view address) { return Address::parse(address).has_value(); }
 
   Link& connect(tessera_process name, std::string_view address, tessera_link_limits& limits) {
-    const std::optional<Card> card = Card::parse(address);
-    if (!card) throw std::runtime_error("its TCP address is malformed");
+    const std::optional<Address> peer_address = Address::parse(address);
+    if (!peer_address) throw std::runtime_error("its TCP address is malformed");
     Link& link = link_to(name);
-    if (card->endpoints.empty() && !link.is_flowing()) {
+    if (peer_address->endpoints.empty() && !link.is_flowing()) {
       throw std::runtime_error(
           "it could not listen for TCP connections: " +
           (listening_failure_.empty() ? "is tcp.ports wide enough for one port a rank?" : listening_failure_));
     }
-    link.call(*card, own_addresses_);
-    if (link.is_dialling()) dialling_.push_back(&link);
-    dial_tick_ = link.is_dialling() ? kFirstDialTick : dial_tick_;
-    next_tick_ = std::min(next_tick_, Clock::now() + dial_tick_);
-    if (is_armed_) station_.poller.wake();
+    link.call(*peer_address, own_addresses_);
+    if (link.is_connecting()) connecting_.push_back(&link);
+    connect_tick_ = link.is_connecting() ? kFirstConnectTick : connect_tick_;
+    next_tick_ = std::min(next_tick_, Clock::now() + connect_tick_);
+    if (is_armed_) context_.poller.wake();
     limits = limits_;
     return link;
   }
 
-  // A read of the socket that was last heard from is the quickest way to the next message, if that is where it comes
-  // from. The longer it has been right, the more rarely the poller is asked about the others.
+  void disconnect(tessera_process name) {
+    admit_callers();  // A connection of its own that still waits goes too.
+    const auto entry = links_.extract(name);
+    if (entry.empty()) return;
+    Link* const link = entry.mapped().get();
+    for (auto* list : {&connecting_, &answered_, &context_.coalescing, &context_.unacknowledged})
+      std::erase(*list, link);
+    if (hot_ == link) hot_ = nullptr;
+  }
+
+  // The next message often comes from the socket that was last heard from, and reading that at once saves asking the
+  // poller. The more often in a row that guess has been right, the more rarely the poller is asked about the others.
   bool poll() {
     if (is_armed_) throw std::logic_error("the host has polled between arm and disarm, which can lose a wake-up");
-    end_bursts();
-    acknowledge_bursts(false);
+    end_coalescing();
+    acknowledge_coalesced(false);
     if (hot_ == nullptr || ++polls_since_sweep_ > streak_) {
       if (sweep()) return true;
       if (hot_ == nullptr || !hot_->is_always_pulled()) return false;
@@ -133,9 +147,10 @@ class Transport {
 
   bool arm(tessera_wait& wait) {
     is_armed_ = true;
-    acknowledge_bursts(true);
+    acknowledge_coalesced(true);
     if (hot_ != nullptr) hot_->set_always_pulled(false);
-    wait = {station_.poller.wait_handle(), -1};
+    wait = {context_.poller.wait_handle(), -1};
+    if (!answered_.empty()) return false;
     if (next_tick_ == Clock::time_point::max()) return true;
     wait.timeout_ms = static_cast<std::int32_t>(std::chrono::ceil<milliseconds>(next_tick_ - Clock::now()).count());
     if (wait.timeout_ms > 0) return true;
@@ -153,57 +168,63 @@ class Transport {
   std::string listen(const Offer& offer) {
     own_addresses_ = offer.ips;
     const std::string node(host_.fact(TESSERA_FACT_NODE_NAME).value_or(""));
-    return Card{station_.key, node, reception_.listen(offer, std::string(host_.text("tcp.ports"))),
-                can_acknowledge_at_once()}
+    return Address{context_.key, node, listener_.listen(offer, std::string(host_.text("tcp.ports"))),
+                   can_acknowledge_at_once()}
         .text();
   }
 
-  void end_bursts() {
-    ++station_.polls;
-    for (Link* link : station_.bursting) link->end_burst();
-    station_.bursting.clear();
+  void end_coalescing() {
+    ++context_.polls;
+    for (Link* link : context_.coalescing) link->end_coalescing();
+    context_.coalescing.clear();
   }
 
-  void acknowledge_bursts(bool must) {
-    std::erase_if(station_.unacknowledged, [must](Link* link) { return link->acknowledge_burst(must); });
+  void acknowledge_coalesced(bool must) {
+    std::erase_if(context_.unacknowledged, [must](Link* link) { return link->acknowledge_coalesced(must); });
   }
 
   Link& link_to(tessera_process name) {
     std::unique_ptr<Link>& link = links_[name];
-    if (!link) link = std::make_unique<Link>(station_, name);
+    if (!link) link = std::make_unique<Link>(context_, name);
     return *link;
   }
 
-  Link& answer(Reception::Caller& caller) {
-    Link& link = link_to(caller.hello.get().caller);
-    link.answer(std::move(caller.socket), caller.hello.get());
-    next_tick_ = std::min(next_tick_, Clock::now() + kLivenessTick);
-    return link;
+  void admit_callers() {
+    for (Listener::Caller& caller : listener_.admit()) {
+      Link& link = link_to(caller.hello.get().caller);
+      link.answer(std::move(caller.socket), caller.hello.get());
+      answered_.push_back(&link);
+      polls_since_sweep_ = kMostPollsPerSweep;
+      next_tick_ = std::min(next_tick_, Clock::now() + kLivenessTick);
+      if (is_armed_) context_.poller.wake();
+    }
   }
 
-  // Where ranks outnumber cores, each poll that misses a message gives the core away.
+  // Where ranks outnumber cores, a poll that misses a message yields the core, so every poll looks at all sockets.
   void heard_from(Link& link) {
     streak_ = &link == hot_ ? std::min(streak_ + 1, kMostPollsPerSweep) : 0;
-    Link* const was_hot = std::exchange(hot_, link.is_flowing() && !is_crowded_ ? &link : nullptr);
+    Link* const was_hot = std::exchange(hot_, link.is_flowing() && !is_oversubscribed_ ? &link : nullptr);
     if (was_hot != nullptr) was_hot->set_always_pulled(was_hot == hot_ && streak_ == kMostPollsPerSweep);
   }
 
   bool sweep() {
     polls_since_sweep_ = 0;
-    const std::span<void* const> ready = station_.poller.ready();
+    const std::span<void* const> ready = context_.poller.ready();
     // Callers come first, since a call may explain why its maker has closed ours.
-    if (ready.size() == Poller::kMostReady || std::ranges::count(ready, &reception_) > 0 ||
-        reception_.has_worked_meanwhile()) {
-      for (Reception::Caller& caller : reception_.admit()) answer(caller).serve();
+    if (ready.size() == Poller::kMostReady || std::ranges::count(ready, &listener_) > 0 ||
+        listener_.has_worked_meanwhile()) {
+      admit_callers();
     }
+    const bool has_answered = !answered_.empty();
+    for (Link* link : std::exchange(answered_, {})) link->serve();
     for (void* token : ready) {
-      if (token == &reception_) continue;
+      if (token == &listener_) continue;
       Link& link = *static_cast<Link*>(token);
       link.serve();
       heard_from(link);
     }
-    const bool has_ticked = (sweeps_++ % kSweepsPerClockReading == 0 || !dialling_.empty()) && tick();
-    return !ready.empty() || has_ticked;
+    const bool has_ticked = (sweeps_++ % kSweepsPerClockReading == 0 || !connecting_.empty()) && tick();
+    return !ready.empty() || has_answered || has_ticked;
   }
 
   // Events may add links, so both loops run over copies.
@@ -211,34 +232,35 @@ class Transport {
     if (next_tick_ == Clock::time_point::max()) return false;
     const Clock::time_point now = Clock::now();
     if (now < next_tick_) return false;
-    for (Link* link : std::vector(dialling_)) link->serve();
-    std::erase_if(dialling_, [](const Link* link) { return !link->is_dialling(); });
+    for (Link* link : std::vector(connecting_)) link->serve();
+    std::erase_if(connecting_, [](const Link* link) { return !link->is_connecting(); });
 
-    if (station_.link_timeout_s > 0 && now >= next_liveness_check_) {
+    if (context_.link_timeout_s > 0 && now >= next_liveness_check_) {
       next_liveness_check_ = now + kLivenessTick;
       std::vector<Link*> all;
       all.reserve(links_.size());
       for (const auto& entry : links_) all.push_back(entry.second.get());
       for (Link* link : all) link->check_liveness();
     }
-    dial_tick_ = std::min(2 * dial_tick_, kLongestDialTick);
-    next_tick_ = now + (dialling_.empty() ? kLivenessTick : dial_tick_);
+    connect_tick_ = std::min(2 * connect_tick_, kLongestConnectTick);
+    next_tick_ = now + (connecting_.empty() ? kLivenessTick : connect_tick_);
     return true;
   }
 
   plugin::Host host_;
-  Station station_;
-  Reception reception_;
+  Context context_;
+  Listener listener_;
   tessera_link_limits limits_;
-  bool is_crowded_;
+  bool is_oversubscribed_;
   bool is_armed_ = false;
   std::vector<Ip> own_addresses_;
   std::string address_;
   std::string public_address_;
   std::string listening_failure_;
   std::unordered_map<tessera_process, std::unique_ptr<Link>> links_;
-  std::vector<Link*> dialling_;
-  milliseconds dial_tick_ = kLongestDialTick;
+  std::vector<Link*> connecting_;
+  std::vector<Link*> answered_;  // that may now have room, and are served in the next poll
+  milliseconds connect_tick_ = kLongestConnectTick;
 
   Link* hot_ = nullptr;
   unsigned streak_ = 0;

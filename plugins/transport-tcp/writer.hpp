@@ -14,7 +14,7 @@ namespace tessera::tcp {
 // Holds one record until a socket has taken all of it. A body stays where it is.
 class Writer {
  public:
-  Writer(BufferPool& buffers, Loans& loans) : buffers_(buffers), loans_(loans) {}
+  Writer(BufferPool& buffers, ZeroCopy& zero_copy) : buffers_(buffers), zero_copy_(zero_copy) {}
 
   // The place for what follows the header: a frame or a head.
   std::byte* prepare() {
@@ -26,44 +26,43 @@ class Writer {
     buffered_ = {buffer_->bytes.data(), header.buffered_size()};
     std::memcpy(buffered_.data(), &header, sizeof header);
     std::ranges::fill(buffered_.last(header.padding()), std::byte{});
-    if (header.kind() == RecordKind::parcel) body_ = {static_cast<const std::byte*>(body), header.size()};
+    if (header.has_body()) body_ = {static_cast<const std::byte*>(body), header.size()};
   }
 
-  // Of the record that is to be held next.
-  void lend_body() { lender_ = loans_.take(); }
+  void splice_next_body() { splicer_ = zero_copy_.take(); }
 
   bool is_empty() const { return buffered_.empty() && body_.empty(); }
 
-  Transfer write_to(Handle socket) {
-    const Transfer transfer = transmit_to(socket);
-    const std::size_t from_buffer = std::min(transfer.bytes, buffered_.size());
+  IoResult write_to(Handle socket) {
+    const IoResult result = transmit_to(socket);
+    const std::size_t from_buffer = std::min(result.bytes, buffered_.size());
     buffered_ = buffered_.subspan(from_buffer);
-    body_ = body_.subspan(transfer.bytes - from_buffer);
+    body_ = body_.subspan(result.bytes - from_buffer);
     if (buffered_.empty()) buffers_.give_back(std::move(buffer_));
-    if (is_empty()) end_loan();
-    return transfer;
+    if (is_empty()) release_splicer();
+    return result;
   }
 
   void drop() {
-    end_loan();
+    release_splicer();
     buffered_ = {};
     body_ = {};
     buffers_.give_back(std::move(buffer_));
   }
 
  private:
-  Transfer transmit_to(Handle socket) {
-    if (lender_ != nullptr) return lender_->transmit(socket, buffered_, body_);
+  IoResult transmit_to(Handle socket) {
+    if (splicer_ != nullptr) return splicer_->transmit(socket, buffered_, body_);
     return buffered_.empty() ? transmit(socket, body_) : transmit(socket, buffered_, body_);
   }
 
-  void end_loan() {
-    if (std::exchange(lender_, nullptr) != nullptr) loans_.give_back(is_empty());
+  void release_splicer() {
+    if (std::exchange(splicer_, nullptr) != nullptr) zero_copy_.give_back(is_empty());
   }
 
   BufferPool& buffers_;
-  Loans& loans_;
-  PageLender* lender_ = nullptr;
+  ZeroCopy& zero_copy_;
+  Splicer* splicer_ = nullptr;
   std::unique_ptr<Buffer> buffer_;
   std::span<std::byte> buffered_;
   std::span<const std::byte> body_;
