@@ -1,4 +1,7 @@
 tessera_builtin_plugin(transport-shm
+  doorbell_posix.cpp
+  doorbell_windows.cpp
+  foreign_peers.cpp
   link.cpp
   memory_posix.cpp
   memory_windows.cpp
@@ -6,8 +9,5 @@ tessera_builtin_plugin(transport-shm
   receiver.cpp
   regions.cpp
   shared_copy.cpp
-  strangers.cpp
   transport.cpp
-  waking_posix.cpp
-  waking_windows.cpp
 )

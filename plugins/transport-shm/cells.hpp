@@ -12,6 +12,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "segment.hpp"
@@ -34,41 +35,51 @@ struct CellTicket {
   std::uint32_t size;
 };
 
-// Those that this process holds, of one pair.
+// The cells of one pair of processes that this one holds now.
 class Cells {
  public:
-  void bring_pool(std::byte* memory, std::uint32_t bytes) {
-    pools_[static_cast<std::size_t>(Pool::own)] = memory;
+  void add_own_pool(std::byte* memory, std::uint32_t bytes) {
+    pools_[static_cast<std::size_t>(Pool::own)] = {memory, bytes};
     const std::uint32_t stride = std::min(kLargestData, bytes / 4) + kApart;
     for (std::uint32_t index = bytes / stride; index-- > 0;) {
       held_.push_back({Pool::own, index * stride + kGap, stride - kGap});
     }
   }
-  void find_peers_pool(std::byte* memory) { pools_[static_cast<std::size_t>(Pool::peers)] = memory; }
+  void set_peers_pool(std::byte* memory, std::uint32_t bytes) {
+    pools_[static_cast<std::size_t>(Pool::peers)] = {memory, bytes};
+  }
 
   bool can_carry(std::size_t size) const {
     return size >= kSmallestFrame && !held_.empty() && size <= held_.back().capacity;
   }
   // The one that came last is the likeliest to be in the cache still.
   std::byte* next_frame() const { return frame_in(held_.back()); }
-  CellTicket give_away(std::size_t size) {
+  CellTicket hand_out(std::size_t size) {
     Cell cell = held_.back();
     held_.pop_back();
     cell.pool = cell.pool == Pool::own ? Pool::peers : Pool::own;
     return {cell, static_cast<std::uint32_t>(size)};
   }
 
-  std::byte* frame_in(const Cell& cell) const { return pools_[static_cast<std::size_t>(cell.pool)] + cell.offset; }
+  // Whether a ticket from the peer names a cell within one of the two pools.
+  bool accepts(const CellTicket& ticket) const {
+    const Cell& cell = ticket.cell;
+    if (cell.pool > Pool::peers || held_.size() >= kMostHeld || cell.offset % kLineBytes != kGap) return false;
+    return ticket.size > 0 && ticket.size <= cell.capacity &&
+           std::size_t{cell.offset} + cell.capacity <= pools_[static_cast<std::size_t>(cell.pool)].size();
+  }
+  std::byte* frame_in(const Cell& cell) const { return &pools_[static_cast<std::size_t>(cell.pool)][cell.offset]; }
   void keep(const Cell& cell) { held_.push_back(cell); }
 
  private:
   // Below this, looking at the ticket first costs more than the cell saves.
   static constexpr std::size_t kSmallestFrame = 256;
   static constexpr std::uint32_t kLargestData = 32 << 10;
+  static constexpr std::size_t kMostHeld = 2 * kLargeRingBytes / kLargestData;
   // A frame's data then fills whole lines.
   static constexpr std::uint32_t kGap = kLineBytes - TESSERA_FRAME_PREFIX;
 
-  std::array<std::byte*, 2> pools_{};
+  std::array<std::span<std::byte>, 2> pools_;
   std::vector<Cell> held_;
 };
 

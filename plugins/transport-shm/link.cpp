@@ -17,11 +17,11 @@ constexpr std::size_t kLargestUnhelped = 16 << 10;
 constexpr std::uint32_t kBusyFrames = 32;
 constexpr std::chrono::milliseconds kBusyTime{50};
 
-Mapping map_whole(const MemoryFile& file, tessera_process name) {
+std::uint32_t ring_bytes_in(const MemoryFile& file, tessera_process name) {
   const Mapping start(file, 0, Segment::kInboxBytes);
-  const Inbox& inbox = Segment(start.data()).inbox();
+  const Inbox& inbox = Segment(start.data(), 0).inbox();
   if (inbox.owner.name != name) throw std::runtime_error("the process has gone");
-  return {file, 0, Segment::bytes_for(inbox.ring_bytes)};
+  return inbox.ring_bytes == kLargeRingBytes ? kLargeRingBytes : kSmallRingBytes;
 }
 
 std::uint32_t take_number(Inbox& inbox) {
@@ -35,42 +35,49 @@ std::uint32_t take_number(Inbox& inbox) {
 Link::Link(Sender& sender, const MemoryFile& file, tessera_process name)
     : sender_(sender),
       name_(name),
-      mapping_(map_whole(file, name)),
-      segment_(mapping_->data()),
+      ring_bytes_(ring_bytes_in(file, name)),
+      mapping_(std::in_place, file, 0, Segment::bytes_for(ring_bytes_)),
+      segment_(mapping_->data(), ring_bytes_),
       number_(take_number(segment_.inbox())),
       cells_(sender.cells[name]),
       memory_(std::in_place, segment_.inbox(), sender.identity),
       needs_no_fence_(sender.identity.has_heavy_fence != 0 && segment_.inbox().owner.has_heavy_fence != 0),
-      may_copy_(sender.copies_directly),
-      eager_bytes_(std::min<std::size_t>(sender.eager_bytes, segment_.inbox().ring_bytes / 2)) {
+      may_copy_(sender.uses_single_copy),
+      eager_bytes_(std::min<std::size_t>(sender.eager_bytes, ring_bytes_ / 2)) {
   Inbox& inbox = segment_.inbox();
   segment_.sender(number_).identity = sender.identity;
-  sender.links[name] = this;
-  if (const auto ring = inbox.rings.take(0, sender.is_of_own_job(name) ? inbox.permanent_rings : 0)) {
+  if (const auto ring = inbox.rings.take(0, sender.is_of_own_job(name) ? std::min(inbox.permanent_rings, kRings) : 0)) {
     join(*ring);
     largest_frame_ = ring_.largest_record();
   } else {
-    largest_frame_ = std::min(largest_frame_, RingWriter(segment_.ring(0), inbox.ring_bytes).largest_record());
+    largest_frame_ = std::min(largest_frame_, RingWriter(segment_.ring(0), ring_bytes_).largest_record());
   }
 }
 
-// Another job's process may live on, and give our number and our ring to others.
-Link::~Link() {
-  if (!is_retired() && !sender_.is_of_own_job(name_)) push(segment_.sender(number_).close, RecordKind::close, 0);
+void Link::end(RecordKind kind) {
+  if (!is_retired()) push(segment_.sender(number_).close, kind, 0);
+  retire();
 }
 
 void Link::retire() {
-  std::erase(sender_.lessees, this);
+  std::erase(sender_.ring_leases, this);
   ring_ = {};
+  cells_ = {};
   may_copy_ = false;
   memory_.reset();
   mapping_.reset();
 }
 
+void Link::fail() {
+  has_failed_ = true;
+  std::erase(sender_.full_links, this);
+  end(RecordKind::disconnect);
+}
+
 void* Link::reserve_any(std::size_t size) {
   if (is_retired()) {
     alignas(8) static std::array<std::byte, Queue::kLargestRecord> bin;
-    return bin.data();
+    return has_failed_ ? nullptr : bin.data();
   }
   if (!ring_.exists()) lease_ring_if_busy();
   const bool takes_cell = cells_.can_carry(size);
@@ -90,7 +97,8 @@ void* Link::reserve_record(std::size_t size) {
 
 tessera_send_result Link::commit_any(std::size_t size) {
   if (ticket_ != nullptr) {
-    new (ticket_) CellTicket(cells_.give_away(size));
+    demote_lines(cells_.next_frame() + TESSERA_FRAME_PREFIX, size - TESSERA_FRAME_PREFIX);
+    new (ticket_) CellTicket(cells_.hand_out(size));
     commit_record(RecordKind::cell_ticket, sizeof(CellTicket));
   } else if (!is_retired()) {
     commit_record(RecordKind::frame, size);
@@ -101,7 +109,7 @@ tessera_send_result Link::commit_any(std::size_t size) {
 void Link::commit_record(RecordKind kind, std::size_t size) {
   if (!ring_.exists()) return push(*slot_, kind, size);
   ring_.commit(kind, size);
-  announce();
+  wake_peer_if_asleep();
 }
 
 void Link::push(QueueNode& node, RecordKind kind, std::size_t size) {
@@ -118,7 +126,7 @@ void Link::lease_ring_if_busy() {
   if (const std::optional<std::uint32_t> ring = inbox.rings.take(inbox.permanent_rings)) {
     join(*ring);
     lines_at_review_ = -kBusyFrames;  // so that the first review, which may come at once, finds it busy
-    sender_.lessees.push_back(this);
+    sender_.ring_leases.push_back(this);
   } else {
     inbox.is_ring_wanted.store(1, std::memory_order_relaxed);
   }
@@ -126,13 +134,14 @@ void Link::lease_ring_if_busy() {
 
 void Link::join(std::uint32_t ring) {
   Inbox& inbox = segment_.inbox();
-  ring_ = RingWriter(segment_.ring(ring), inbox.ring_bytes);
-  // Cells are never given back, and ranks that share cores lose their caches between turns.
+  ring_ = RingWriter(segment_.ring(ring), ring_bytes_);
+  // Other jobs get no pool, since pools are never given back. Nor do ranks that share cores, whose caches are cold
+  // anyway.
   SenderRecord& record = segment_.sender(number_);
-  if (record.pool == 0 && sender_.is_of_own_job(name_) && !sender_.is_crowded) {
+  if (record.pool == 0 && sender_.is_of_own_job(name_) && !sender_.is_oversubscribed) {
     if (const std::optional<std::uint32_t> pool = inbox.pools.take()) {
       record.pool = *pool + 1;
-      cells_.bring_pool(segment_.pool(*pool), inbox.ring_bytes);
+      cells_.add_own_pool(segment_.pool(*pool), ring_bytes_);
     }
   }
   push(ring_.header().join, RecordKind::join, ring);
@@ -147,7 +156,7 @@ bool Link::review_lease() {
 }
 
 void Link::wake_peer() {
-  if (segment_.inbox().is_asleep.exchange(0) != 0) sender_.bell.ring(segment_.inbox().owner.bell);
+  if (segment_.inbox().is_asleep.exchange(0) != 0) sender_.doorbell.ring(segment_.inbox().owner.doorbell);
 }
 
 void Link::note_full(std::size_t size) {
@@ -168,28 +177,36 @@ void Link::ask_for_wake_up() {
   }
 }
 
-tessera_transfer_status Link::get(const tessera_transfer& transfer) {
+std::optional<std::uint64_t> Link::locate(const tessera_transfer& transfer, std::uint32_t access) const {
   const auto key = std::bit_cast<Key>(transfer.key);
-  const bool is_allowed = may_copy_ && key.locate(transfer.offset, transfer.size, TESSERA_ACCESS_GET);
-  return is_allowed && read(transfer.local, key, transfer.offset, transfer.size) ? TESSERA_DONE : TESSERA_DENIED;
+  if (!may_copy_ || !key.is_published_in(segment_)) return std::nullopt;
+  return key.locate(transfer.offset, transfer.size, access);
+}
+
+tessera_transfer_status Link::get(const tessera_transfer& transfer) {
+  if (!locate(transfer, TESSERA_ACCESS_GET)) return TESSERA_DENIED;
+  return read(transfer.local, std::bit_cast<Key>(transfer.key), transfer.offset, transfer.size) ? TESSERA_DONE
+                                                                                                : TESSERA_DENIED;
 }
 
 tessera_transfer_status Link::put(const tessera_transfer& transfer) {
-  const auto remote = std::bit_cast<Key>(transfer.key).locate(transfer.offset, transfer.size, TESSERA_ACCESS_PUT);
-  return may_copy_ && remote && memory_->write(transfer.local, *remote, transfer.size) ? TESSERA_DONE : TESSERA_DENIED;
+  const std::optional<std::uint64_t> remote = locate(transfer, TESSERA_ACCESS_PUT);
+  return remote && memory_->write(transfer.local, *remote, transfer.size) ? TESSERA_DONE : TESSERA_DENIED;
 }
 
-// Where this process sends too, its peer is likely to be busy with a copy of its own.
+// Where this process sends too, its peer is likely to be busy with a copy of its own. A process of another job is not
+// asked for help: if it died halfway through a chunk, nothing would end the wait for it.
 bool Link::read(void* local, const Key& key, std::uint64_t offset, std::size_t size) {
   const std::uint64_t remote = key.address + offset;
   const bool is_mapped = memory_->view(remote, size) != nullptr;
-  const bool is_worth_help = !sender_.registrations.has_sends() && !sender_.is_crowded &&
+  const bool is_worth_help = !sender_.registrations.has_sends() && !sender_.is_oversubscribed &&
+                             sender_.is_of_own_job(name_) &&
                              size > (is_mapped ? kLargestUnhelpedMapped : kLargestUnhelped);
   void* record = is_worth_help ? reserve_record(sizeof(CopyInvitation)) : nullptr;
   if (record == nullptr) return may_copy_ = memory_->read(local, remote, size);
 
-  const CopyInvitation copy{remote,    reinterpret_cast<std::uintptr_t>(local), size,
-                            ++copies_, sender_.identity.name < name(),          key};
+  const CopyInvitation copy{remote,    reinterpret_cast<std::uintptr_t>(local),  size,
+                            ++copies_, sender_.identity.name < name() ? 1U : 0U, key};
   SharedCopy& state = segment_.sender(number_).copy;
   open_copy(state, copy);
   new (record) CopyInvitation(copy);

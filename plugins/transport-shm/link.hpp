@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <new>
 #include <optional>
 #include <unordered_map>
@@ -25,25 +26,25 @@ using Clock = std::chrono::steady_clock;
 
 // What a rank's links have in common.
 struct Sender {
-  // Another thread may be asleep, and must then come and arm anew.
+  // Another thread may be asleep. It must wake and arm again, to take account of what has changed.
   void wake_own_sleeper() const {
-    if (is_armed) bell.ring(bell.number());
+    if (is_armed) doorbell.ring(doorbell.number());
   }
   bool is_of_own_job(tessera_process name) const {
     return name >> TESSERA_RANK_BITS == identity.name >> TESSERA_RANK_BITS;
   }
 
-  Bell bell;
+  Doorbell doorbell;
   Identity identity{};
   Registrations registrations;
   std::size_t eager_bytes = 0;
-  bool copies_directly = false;
-  bool is_crowded = false;
+  bool uses_single_copy = false;
+  bool is_oversubscribed = false;
   bool is_armed = false;
-  std::unordered_map<tessera_process, Link*> links;
   std::unordered_map<tessera_process, Cells> cells;
+  std::unordered_map<tessera_process, std::unique_ptr<Link>> links;
   std::vector<Link*> full_links;
-  std::vector<Link*> lessees;  // those with a ring that is not permanent
+  std::vector<Link*> ring_leases;  // those with a ring that is not permanent
 };
 
 // Our way into another process's memory: its queue, or one of its rings.
@@ -53,7 +54,6 @@ struct Sender {
 class Link {
  public:
   Link(Sender& sender, const MemoryFile& file, tessera_process name);
-  ~Link();
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
@@ -70,7 +70,7 @@ class Link {
   tessera_send_result commit(std::size_t size) {
     if (!Label::is_one_line(size) || !ring_.exists()) return commit_any(size);
     ring_.commit_line(RecordKind::frame, size);
-    announce();
+    wake_peer_if_asleep();
     return TESSERA_SENT;
   }
 
@@ -85,16 +85,20 @@ class Link {
   void ask_for_wake_up();
   void forget_fullness() { wanted_size_ = 0; }
 
-  // For a lessee, from time to time. Returns whether it has given its ring up.
+  // Called from time to time while it leases a ring. Returns whether it has given its ring up.
   bool review_lease();
 
   bool has_peer_closed() const { return segment_.inbox().is_closed.load() != 0; }
-  // For a peer that has gone: lets go of its memory. Frames are dropped from now on.
+  // Tells the peer, with `close` or `disconnect`, that no record follows. It can then reuse our number and our ring.
+  void end(RecordKind kind);
+  // Both unmap the peer's memory. After the first, frames are dropped; after the second, there is no room.
   void retire();
+  void fail();
 
  private:
   bool is_retired() const { return !mapping_; }
 
+  std::optional<std::uint64_t> locate(const tessera_transfer& transfer, std::uint32_t access) const;
   bool read(void* local, const Key& key, std::uint64_t offset, std::size_t size);
 
   void* reserve_any(std::size_t size);
@@ -108,7 +112,7 @@ class Link {
 
   // The record's store and the load of is_asleep must not swap, nor the sleeper's store and its look at the ring.
   // A fence here would stall each send until its cache line has come over, so the sleeper fences for both if it can.
-  void announce() {
+  void wake_peer_if_asleep() {
     if (needs_no_fence_) [[likely]] {
       std::atomic_signal_fence(std::memory_order_seq_cst);
     } else {
@@ -123,6 +127,7 @@ class Link {
 
   Sender& sender_;
   tessera_process name_;
+  std::uint32_t ring_bytes_;
   std::optional<Mapping> mapping_;
   Segment segment_;
   std::uint32_t number_;  // among the peer's senders
@@ -133,6 +138,7 @@ class Link {
   std::optional<PeerMemory> memory_;
   bool needs_no_fence_;
   bool may_copy_;
+  bool has_failed_ = false;
   std::uint32_t copies_ = 0;
   std::size_t wanted_size_ = 0;
   std::size_t largest_frame_ = Queue::kLargestRecord;

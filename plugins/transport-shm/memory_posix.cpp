@@ -59,6 +59,11 @@ bool MemoryFile::is_gone(std::string_view locator) { return MemoryFiles::is_make
 std::string MemoryFile::locator() const { return MemoryFiles::locator_of(static_cast<int>(handle_)); }
 
 Mapping::Mapping(const MemoryFile& file, std::size_t offset, std::size_t bytes) : bytes_(bytes) {
+  // Touching a page past the file's end would raise SIGBUS.
+  struct stat facts {};
+  if (fstat(static_cast<int>(file.handle_), &facts) == 0 && offset + bytes > static_cast<std::size_t>(facts.st_size)) {
+    throw std::system_error(EINVAL, std::generic_category(), "the shared memory is smaller than its owner says");
+  }
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, static_cast<int>(file.handle_),
                       static_cast<off_t>(offset));
   if (memory == MAP_FAILED) fail("cannot map shared memory");  // NOLINT(performance-no-int-to-ptr)

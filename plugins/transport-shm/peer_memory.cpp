@@ -25,8 +25,8 @@ std::byte* PeerMemory::view(std::uint64_t remote, std::size_t bytes) {
   if (const std::uint32_t removals = inbox_.regions.removals; std::exchange(removals_, removals) != removals) {
     std::erase_if(mappings_, [&](const auto& mapped) { return !is_listed(inbox_.regions, mapped.first); });
   }
-  const ListedRegion* const region = find_region(inbox_.regions, remote, bytes);
-  if (region == nullptr) return nullptr;
+  const std::optional<FoundRegion> region = find_region(inbox_.regions, remote, bytes);
+  if (!region) return nullptr;
   auto mapped = mappings_.find(region->serial);
   try {
     if (mapped == mappings_.end()) {
@@ -35,6 +35,7 @@ std::byte* PeerMemory::view(std::uint64_t remote, std::size_t bytes) {
   } catch (const std::system_error&) {
     return nullptr;
   }
+  if (mapped->second.size() != region->bytes) return nullptr;
   return mapped->second.data() + (remote - region->address);
 }
 

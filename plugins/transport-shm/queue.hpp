@@ -20,7 +20,8 @@ class Queue {
   static constexpr std::size_t kGap = kLineBytes - TESSERA_FRAME_PREFIX;
   static constexpr std::size_t kLargestRecord = kSlotClasses.back().bytes - kGap;
 
-  explicit Queue(Segment segment) : base_(segment.base()), header_(segment.inbox().queue) {}
+  explicit Queue(Segment segment)
+      : base_(segment.base()), bytes_(Segment::bytes_for(segment.ring_bytes())), header_(segment.inbox().queue) {}
 
   static void* contents_of(QueueNode& slot) { return reinterpret_cast<std::byte*>(&slot) + kGap; }
 
@@ -55,14 +56,32 @@ class Queue {
   template <class Take>
   void drain(const Take& take) const {
     std::uint32_t oldest = 0;
-    for (std::uint32_t offset = header_.newest.exchange(0); offset != 0;) {
+    std::size_t count = 0;
+    for (std::uint32_t offset = header_.newest.exchange(0); is_node(offset) && count < kMostNodes; ++count) {
       oldest = std::exchange(offset, std::exchange(node_at(offset).next, oldest));
     }
-    while (oldest != 0) take(node_at(std::exchange(oldest, node_at(oldest).next)));
+    for (; is_node(oldest) && count > 0; --count) take(node_at(std::exchange(oldest, node_at(oldest).next)));
   }
 
-  void free_slot(const QueueNode& slot) const {
-    const std::size_t which = class_for(slot.size);
+  // The newest first, leaving them in the queue.
+  template <class Look>
+  void inspect(const Look& look) const {
+    std::uint32_t offset = header_.newest.load();
+    for (std::size_t count = 0; is_node(offset) && count < kMostNodes; ++count, offset = node_at(offset).next) {
+      look(node_at(offset));
+    }
+  }
+
+  // Whether the node starts a slot for contents of that size.
+  bool is_slot(const QueueNode& node, std::size_t size) const {
+    if (size > kLargestRecord) return false;
+    const std::size_t which = class_for(size);
+    const std::size_t offset = offset_of(node) - Segment::slots_offset(which);
+    return offset % kSlotClasses[which].bytes == 0 && offset / kSlotClasses[which].bytes < kSlotClasses[which].count;
+  }
+
+  void free_slot(const QueueNode& slot, std::size_t size) const {
+    const std::size_t which = class_for(size);
     const std::size_t number = (offset_of(slot) - Segment::slots_offset(which)) / kSlotClasses[which].bytes;
     header_.slots[which].give_back(static_cast<std::uint32_t>(number));
   }
@@ -75,6 +94,12 @@ class Queue {
   }
 
  private:
+  // A list that is any longer has a cycle.
+  static constexpr std::size_t kMostNodes = kSlotClasses.size() * kSlotClasses[0].count + kMostSenders + 2 * kRings;
+
+  bool is_node(std::size_t offset) const {
+    return offset >= Segment::kInboxBytes && offset % alignof(QueueNode) == 0 && offset + sizeof(QueueNode) <= bytes_;
+  }
   static std::size_t class_for(std::size_t size) {
     return static_cast<std::size_t>(
         std::ranges::count_if(kSlotClasses, [size](SlotClass slots) { return slots.bytes < kGap + size; }));
@@ -85,6 +110,7 @@ class Queue {
   }
 
   std::byte* base_;
+  std::size_t bytes_;
   QueueHeader& header_;
 };
 

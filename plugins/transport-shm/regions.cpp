@@ -4,6 +4,13 @@
 #include <span>
 
 namespace tessera::shm {
+namespace {
+
+auto used_entries(auto& list) {
+  return std::span(list.entries).first(std::min<std::size_t>(list.length, list.entries.size()));
+}
+
+}  // namespace
 
 // A program may still read memory from MPI_Alloc_mem after MPI_Finalize.
 Regions::~Regions() {
@@ -35,20 +42,24 @@ void* Regions::attach(std::string_view locator, std::size_t bytes) {
 }
 
 void Regions::detach(const void* memory, RegionList& list) {
-  for (ListedRegion& entry : std::span(list.entries).first(list.length)) {
+  for (ListedRegion& entry : used_entries(list)) {
     if (entry.address == reinterpret_cast<std::uintptr_t>(memory) && entry.serial.exchange(0) != 0) ++list.removals;
   }
   regions_.remove_if([&](const Region& region) { return region.mapping.data() == memory; });
 }
 
-const ListedRegion* find_region(const RegionList& list, std::uint64_t address, std::uint64_t bytes) {
-  for (const ListedRegion& entry : std::span(list.entries).first(list.length)) {
+std::optional<FoundRegion> find_region(const RegionList& list, std::uint64_t address, std::uint64_t bytes) {
+  for (const ListedRegion& entry : used_entries(list)) {
     const std::uint64_t serial = entry.serial;
-    const bool holds = serial != 0 && address >= entry.address && address + bytes <= entry.address + entry.bytes;
+    const std::uint64_t start = entry.address;
+    const std::uint64_t length = entry.bytes;
+    if (serial == 0 || address < start || address - start > length || bytes > length - (address - start)) continue;
+    FoundRegion found{serial, start, length, entry.locator};
+    found.locator.back() = '\0';
     std::atomic_thread_fence(std::memory_order_acquire);
-    if (holds && entry.serial == serial) return &entry;
+    if (entry.serial == serial) return found;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 bool is_listed(const RegionList& list, std::uint64_t serial) {

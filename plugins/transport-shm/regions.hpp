@@ -2,6 +2,7 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -37,8 +38,16 @@ class Regions {
   std::uint64_t serials_ = 0;
 };
 
-// The entry that holds all those bytes, or null. Their owner must not be removing that one.
-const ListedRegion* find_region(const RegionList& list, std::uint64_t address, std::uint64_t bytes);
+// A consistent copy of a ListedRegion.
+struct FoundRegion {
+  std::uint64_t serial;
+  std::uint64_t address;
+  std::uint64_t bytes;
+  decltype(ListedRegion::locator) locator;
+};
+
+// The region that holds all those bytes.
+std::optional<FoundRegion> find_region(const RegionList& list, std::uint64_t address, std::uint64_t bytes);
 bool is_listed(const RegionList& list, std::uint64_t serial);
 
 }  // namespace tessera::shm

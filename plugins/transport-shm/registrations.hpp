@@ -1,14 +1,19 @@
-// Memory that peers may copy from or to. The system needs no registration, but a peer that asks for help with a copy
-// must name the memory in a way that can be checked.
+// Memory that peers may copy from or to. The system needs no registration, but a key that has passed through another
+// process must be checked. So each valid key is published in its owner's segment.
 #pragma once
 
 #include <tessera/transport.h>
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <stdexcept>
 #include <vector>
+
+#include "segment.hpp"
 
 namespace tessera::shm {
 
@@ -27,12 +32,28 @@ struct Key {
     if ((access & wanted) == 0 || offset > bytes || size > bytes - offset) return std::nullopt;
     return address + offset;
   }
+
+  // Relaxed is enough: the frame that carries a key to a peer orders the two.
+  void publish_in(Segment owner) const {
+    for (std::size_t i = 0; i < words().size(); ++i) owner.key(slot)[i].store(words()[i], std::memory_order_relaxed);
+  }
+  bool is_published_in(Segment owner) const {
+    if (slot >= kMostRegistrations) return false;
+    for (std::size_t i = 0; i < words().size(); ++i) {
+      if (owner.key(slot)[i].load(std::memory_order_relaxed) != words()[i]) return false;
+    }
+    return true;
+  }
+  std::array<std::uint64_t, 4> words() const { return std::bit_cast<std::array<std::uint64_t, 4>>(*this); }
 };
 
 class Registrations {
  public:
   Key& add(void* data, std::size_t bytes, std::uint32_t access) {
-    if (free_.empty()) free_.push_back(&slots_.emplace_back(Key{.slot = slots_.size()}));
+    if (free_.empty()) {
+      if (slots_.size() == kMostRegistrations) throw std::runtime_error("too many buffers are registered at once");
+      free_.push_back(&slots_.emplace_back(Key{.slot = slots_.size()}));
+    }
     Key& key = *free_.back();
     free_.pop_back();
     if (++serial_ == 0) ++serial_;

@@ -14,18 +14,10 @@
 #include <cstring>
 #include <utility>
 
+#include "cache.hpp"
 #include "segment.hpp"
 
 namespace tessera::shm {
-
-// Starts to take a cache line from the other core, ready to be written.
-inline void claim_line(const std::byte* line) {
-#ifdef __x86_64__
-  asm volatile("prefetchw %0" : : "m"(*line));
-#else
-  __builtin_prefetch(line, 1);
-#endif
-}
 
 struct Label {
   static constexpr bool is_one_line(std::size_t size) { return size <= kLineBytes - sizeof(Label); }
@@ -33,17 +25,25 @@ struct Label {
   static constexpr std::size_t gap(std::size_t size) {
     return is_one_line(size) ? sizeof(Label) : kLineBytes - TESSERA_FRAME_PREFIX;
   }
-  const void* contents() const { return reinterpret_cast<const std::byte*>(this) + gap(size()); }
-  std::size_t size() const { return kind_and_size % (1U << kSizeBits); }
-  RecordKind kind() const { return RecordKind{kind_and_size >> kSizeBits}; }
-  bool is_frame_of_one_line() const { return is_one_line(kind_and_size); }
+  const void* contents(std::size_t size) const { return reinterpret_cast<const std::byte*>(this) + gap(size); }
+
+  struct Record {
+    RecordKind kind;
+    std::size_t size;
+
+    bool is_frame_of_one_line() const { return kind == RecordKind::frame && is_one_line(size); }
+  };
+  // One load, so that what is checked is what is used.
+  Record read() const {
+    const std::uint32_t word = kind_and_size.load(std::memory_order_relaxed);
+    return {RecordKind{word >> kSizeBits}, word % (1U << kSizeBits)};
+  }
 
   // Not bit-fields, which are read in order to be written: the producer would wait for the line to come over.
   static constexpr int kSizeBits = 24;
-  static_assert(RecordKind::frame == RecordKind{0});
 
   std::atomic<std::uint32_t> stamp;
-  std::uint32_t kind_and_size;
+  std::atomic<std::uint32_t> kind_and_size;
 };
 static_assert(sizeof(Label) == 8);
 
@@ -104,10 +104,10 @@ class RingWriter : public RingCursor {
   void* reserve_line() { return passed_ - consumed_ < lines_ ? &label() + 1 : nullptr; }
   void commit_line(RecordKind kind, std::size_t size) { publish(kind, size, 1); }
 
-  // A record of one line is probably about to be written: its line can be on its way meanwhile. The consumer soon
-  // takes it back if not, so one wrong guess is the last until the next record.
+  // Prefetches the next line, since a reply of one line probably follows. The polling consumer takes the line back if
+  // none does, so this is done at most once between two records.
   void expect_short_record() {
-    if (std::exchange(expected_at_, passed_) != passed_) claim(line_);
+    if (std::exchange(expected_at_, passed_) != passed_) prefetch_line(line_);
   }
 
  private:
@@ -121,13 +121,15 @@ class RingWriter : public RingCursor {
         label().stamp.load(std::memory_order_relaxed) == stamp()) {
       label().stamp.store(stamp() - lines_, std::memory_order_relaxed);
     }
-    published.kind_and_size = static_cast<std::uint32_t>(kind) << Label::kSizeBits | static_cast<std::uint32_t>(size);
+    published.kind_and_size.store(
+        static_cast<std::uint32_t>(kind) << Label::kSizeBits | static_cast<std::uint32_t>(size),
+        std::memory_order_relaxed);
     published.stamp.store(published_stamp, std::memory_order_release);
-    // In a stream of small messages, the lines then come over side by side and not one after another.
-    if (lines == 1) claim((line_ + kLinesAhead < lines_ ? line_ : 0) + kLinesAhead);
+    // In a stream of small messages, the cache misses then overlap.
+    if (lines == 1) prefetch_line((line_ + kLinesAhead < lines_ ? line_ : 0) + kLinesAhead);
   }
 
-  void claim(std::uint32_t line) const { claim_line(first_line_ + line * kLineBytes); }
+  void prefetch_line(std::uint32_t line) const { prefetch_for_writing(first_line_ + line * kLineBytes); }
 
   static constexpr std::uint32_t kLinesAhead = 4;
 
@@ -147,9 +149,12 @@ class RingReader : public RingCursor {
     return label().stamp.load(std::memory_order_acquire) == stamp() ? &label() : nullptr;
   }
 
+  // Whether the record that `peek` gave ends within the ring.
+  bool fits(Label::Record record) const { return line_ + lines_for(record.size) <= lines_; }
+
   // Room goes back in eighths of the ring, which keeps its cache line quiet. Returns whether any did.
-  bool consume(const Label& record) {
-    return consume_lines(record.kind() == RecordKind::skip_to_start ? lines_ - line_ : lines_for(record.size()));
+  bool consume(Label::Record record) {
+    return consume_lines(record.kind == RecordKind::skip_to_start ? lines_ - line_ : lines_for(record.size));
   }
   bool consume_lines(std::uint32_t lines) {
     pass(lines);

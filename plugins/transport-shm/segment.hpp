@@ -1,9 +1,9 @@
 // The layout of a rank's shared memory, whose size does not depend on how many processes send to it:
 //
-//   inbox | a small record for each sender | the queue's slots | a few rings | a few pools of cells
+//   inbox | a small record for each sender | registered keys | the queue's slots | a few rings | a few pools of cells
 //
 // It starts out as zeroes. Words with different writers lie in different pairs of cache lines, since processors fetch
-// lines in pairs.
+// lines in pairs. Every sender can write all of it, so an index or a length is copied out and checked before use.
 #pragma once
 
 #include <array>
@@ -21,6 +21,9 @@ inline constexpr std::size_t kApart = 2 * kLineBytes;
 inline constexpr std::uint32_t kMostSenders = 4096;
 inline constexpr std::uint32_t kRings = 20;
 inline constexpr std::uint32_t kPools = 16;
+inline constexpr std::uint32_t kMostRegistrations = 16384;
+inline constexpr std::uint32_t kSmallRingBytes = 64 << 10;
+inline constexpr std::uint32_t kLargeRingBytes = 512 << 10;
 
 // Numbered things that any process may take, the lowest first, which keeps the memory behind the others untouched.
 template <std::uint32_t kCount>
@@ -59,8 +62,19 @@ class Bitmap {
   std::array<std::atomic<std::uint64_t>, (kCount + 63) / 64> words_;
 };
 
-// The first three carry something, by either way. The next is a ring's own, and the rest are the queue's.
-enum class RecordKind : std::uint32_t { frame, cell_ticket, copy_invitation, skip_to_start, join, leave, close };
+enum class RecordKind : std::uint32_t {
+  // Through a ring or the queue:
+  frame,
+  cell_ticket,
+  copy_invitation,
+  // In a ring only:
+  skip_to_start,
+  // In the queue only:
+  join,        // the sender's records continue in a ring
+  leave,       // and in the queue again
+  close,       // the sender has closed in good order
+  disconnect,  // the sender has dropped this process
+};
 
 // An entry of the queue: the start of a slot, or else a part of what it is about.
 struct QueueNode {
@@ -86,10 +100,10 @@ struct QueueHeader {
 // What it takes to wake a process, and to copy from or to its memory.
 struct Identity {
   std::uint64_t name;
-  std::uint64_t bell;
+  std::uint64_t doorbell;
   std::uint64_t process_id_namespace;  // 0 if it is unknown
   std::uint32_t process_id;
-  // Not 0 if it has the barrier that can spare its peers theirs; see Link::announce.
+  // Not 0 if it runs a heavy fence before it sleeps, so that senders need none; see Link::wake_peer_if_asleep.
   std::uint32_t has_heavy_fence;
 };
 
@@ -112,9 +126,9 @@ struct Inbox {
   Identity owner;
   std::uint32_t ring_bytes;
   std::uint32_t permanent_rings;         // the first so many are for the owner's own job, and are never given up
-  std::atomic<std::uint32_t> is_closed;  // in good order, and before its file is
+  std::atomic<std::uint32_t> is_closed;  // set after its last record, and before its file is closed
 
-  // Whoever finds this set clears it and rings the owner's bell.
+  // Whoever finds this set clears it and rings the owner's doorbell.
   alignas(kApart) std::atomic<std::uint32_t> is_asleep;
 
   alignas(kApart) Bitmap<kRings> rings;
@@ -141,6 +155,9 @@ struct alignas(kApart) SenderRecord {
   alignas(kLineBytes) SharedCopy copy;
 };
 
+// The words of a key that is registered now. In a free slot they give no access.
+using PublishedKey = std::array<std::atomic<std::uint64_t>, 4>;
+
 // The ring's lines follow it.
 struct alignas(kApart) RingHeader {
   QueueNode join;
@@ -156,21 +173,25 @@ class Segment {
   static constexpr std::size_t kInboxBytes = 64 << 10;
   static_assert(sizeof(Inbox) <= kInboxBytes);
 
+  static constexpr std::size_t kKeysOffset = kInboxBytes + kMostSenders * sizeof(SenderRecord);
+
   static constexpr std::size_t slots_offset(std::size_t slot_class) {
-    std::size_t offset = kInboxBytes + kMostSenders * sizeof(SenderRecord);
+    std::size_t offset = kKeysOffset + kMostRegistrations * sizeof(PublishedKey);
     for (std::size_t i = 0; i < slot_class; ++i) offset += std::size_t{kSlotClasses[i].bytes} * kSlotClasses[i].count;
     return offset;
   }
   static constexpr std::size_t bytes_for(std::size_t ring_bytes) { return ring_offset(ring_bytes, kRings + kPools); }
 
-  explicit Segment(std::byte* base = nullptr) : base_(base) {}
+  Segment(std::byte* base, std::uint32_t ring_bytes) : base_(base), ring_bytes_(ring_bytes) {}
 
   std::byte* base() const { return base_; }
+  std::uint32_t ring_bytes() const { return ring_bytes_; }
   Inbox& inbox() const { return *reinterpret_cast<Inbox*>(base_); }
   SenderRecord& sender(std::uint32_t number) const {
     return reinterpret_cast<SenderRecord*>(base_ + kInboxBytes)[number];
   }
-  std::byte* ring(std::uint32_t number) const { return base_ + ring_offset(inbox().ring_bytes, number); }
+  PublishedKey& key(std::uint64_t slot) const { return reinterpret_cast<PublishedKey*>(base_ + kKeysOffset)[slot]; }
+  std::byte* ring(std::uint32_t number) const { return base_ + ring_offset(ring_bytes_, number); }
   std::byte* pool(std::uint32_t number) const { return ring(kRings + number); }
 
  private:
@@ -179,6 +200,7 @@ class Segment {
   }
 
   std::byte* base_;
+  std::uint32_t ring_bytes_;
 };
 
 }  // namespace tessera::shm

@@ -39,7 +39,8 @@ struct Chunk {
 
 // The chunk that lies so many from the reader's end, as one of the two processes sees it.
 Chunk chunk_at(const CopyInvitation& copy, std::uint32_t distance, std::uint64_t local, std::uint64_t remote) {
-  const std::uint64_t begin = (copy.reader_has_front ? distance : chunk_count(copy) - 1 - distance) * chunk_bytes(copy);
+  const std::uint64_t begin =
+      (copy.reader_has_front != 0 ? distance : chunk_count(copy) - 1 - distance) * chunk_bytes(copy);
   return {own_address(local + begin), remote + begin, std::min(chunk_bytes(copy), copy.bytes - begin)};
 }
 
@@ -63,7 +64,7 @@ bool read_share(SharedCopy& state, const CopyInvitation& copy, PeerMemory& owner
   do {
     is_permitted = is_permitted && read_chunk(copy, owner, claimed);
     ++claimed;
-  } while (claim_chunk(state, copy));
+  } while (claimed < chunk_count(copy) && claim_chunk(state, copy));
 
   for (int spins = 0; state.helped.load(std::memory_order_acquire) != chunk_count(copy) - claimed;) {
     if (spins < kSpinsBeforeYielding) {
@@ -79,7 +80,8 @@ bool read_share(SharedCopy& state, const CopyInvitation& copy, PeerMemory& owner
 
 void write_share(SharedCopy& state, const CopyInvitation& copy, PeerMemory& reader) {
   bool is_permitted = true;
-  for (std::uint32_t distance = chunk_count(copy) - 1; is_permitted && claim_chunk(state, copy); --distance) {
+  for (std::uint32_t distance = chunk_count(copy) - 1; distance > 0 && is_permitted && claim_chunk(state, copy);
+       --distance) {
     const Chunk chunk = chunk_at(copy, distance, copy.source, copy.destination);
     is_permitted = reader.write(chunk.local, chunk.remote, chunk.bytes);
     if (!is_permitted) state.help_failed.store(1, std::memory_order_relaxed);

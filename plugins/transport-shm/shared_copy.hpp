@@ -19,8 +19,8 @@ struct CopyInvitation {
   std::uint64_t destination;  // in the reader
   std::uint64_t bytes;
   std::uint64_t serial;
-  bool reader_has_front;
-  Key key;  // of the source
+  std::uint64_t reader_has_front;  // not a bool, since the peer may write any value
+  Key key;                         // of the source
 };
 
 // The reader opens the copy, sends the invitation, and then does its share. That returns when all is copied, or

@@ -10,8 +10,8 @@
 
 namespace tessera::shm {
 
-// The same in all processes that can ring each other's bells.
-std::string neighbourhood();
+// The same in all processes that can ring each other's doorbells.
+std::string node_identity();
 std::uint32_t own_process_id();
 // An id names the same process only for those that share this. It is not 0.
 std::optional<std::uint64_t> process_id_namespace();
@@ -45,24 +45,26 @@ class Mapping {
   ~Mapping();
 
   std::byte* data() const { return data_; }
+  std::size_t size() const { return bytes_; }
 
  private:
   std::byte* data_;
   std::size_t bytes_;
 };
 
-// Something to sleep on that any neighbour can make ready, knowing only its number.
-class Bell {
+// Something to sleep on that any process on the node can make ready, knowing only its number.
+class Doorbell {
  public:
-  Bell();
-  ~Bell();
-  Bell(const Bell&) = delete;
-  Bell& operator=(const Bell&) = delete;
+  Doorbell();
+  ~Doorbell();
+  Doorbell(const Doorbell&) = delete;
+  Doorbell& operator=(const Doorbell&) = delete;
 
   std::uint64_t number() const { return number_; }
   std::intptr_t handle() const { return handle_; }
-  void ring(std::uint64_t other_number) const;
-  void silence() const;
+  // False if there is no such doorbell any more.
+  bool ring(std::uint64_t other_number) const;
+  void clear() const;
 
  private:
   std::intptr_t handle_;
@@ -73,7 +75,7 @@ class Bell {
 bool enable_heavy_fence();
 void heavy_fence();
 
-// Direct copies between processes. They return false where the system forbids them.
+// Single copies between processes (CMA). They return false where the system forbids them.
 void permit_copies_by_descendants_of(std::uint32_t process_id);
 bool read_process(std::uint32_t process_id, void* local, std::uint64_t remote, std::size_t bytes);
 bool write_process(std::uint32_t process_id, const void* local, std::uint64_t remote, std::size_t bytes);

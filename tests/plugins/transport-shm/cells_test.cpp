@@ -23,8 +23,8 @@ TEST(Cells, NoFrameIsOverwrittenOnItsWayAndNoCellIsLost) {
   std::mt19937 random(1);
   std::vector<Side> sides(2);
   for (std::size_t side = 0; side < 2; ++side) {
-    sides[side].cells.bring_pool(sides[side].pool.data(), kPoolBytes);
-    sides[1 - side].cells.find_peers_pool(sides[side].pool.data());
+    sides[side].cells.add_own_pool(sides[side].pool.data(), kPoolBytes);
+    sides[1 - side].cells.set_peers_pool(sides[side].pool.data(), kPoolBytes);
   }
   int carried = 0;
   for (int step = 0; step < 20'000; ++step) {
@@ -35,10 +35,11 @@ TEST(Cells, NoFrameIsOverwrittenOnItsWayAndNoCellIsLost) {
       const auto filling = static_cast<std::byte>(random());
       ASSERT_EQ(reinterpret_cast<std::uintptr_t>(own.cells.next_frame() + TESSERA_FRAME_PREFIX) % kLineBytes, 0U);
       std::fill_n(own.cells.next_frame(), size, filling);
-      sides[1 - turn].arriving.emplace_back(own.cells.give_away(size), filling);
+      sides[1 - turn].arriving.emplace_back(own.cells.hand_out(size), filling);
     } else if (!own.arriving.empty()) {
       const auto [ticket, filling] = own.arriving.front();
       own.arriving.pop_front();
+      ASSERT_TRUE(own.cells.accepts(ticket));
       const std::byte* frame = own.cells.frame_in(ticket.cell);
       ASSERT_TRUE(frame[0] == filling && std::memcmp(frame, frame + 1, ticket.size - 1) == 0) << "step " << step;
       own.cells.keep(ticket.cell);

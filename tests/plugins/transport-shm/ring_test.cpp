@@ -18,7 +18,8 @@ struct Ring {
 
   const Label* next_frame() {
     const Label* record = nullptr;
-    while ((record = reader.peek()) != nullptr && record->kind() == RecordKind::skip_to_start) reader.consume(*record);
+    while ((record = reader.peek()) != nullptr && record->read().kind == RecordKind::skip_to_start)
+      reader.consume(record->read());
     return record;
   }
 };
@@ -48,9 +49,9 @@ TEST(Ring, OldPayloadNeverPassesForARecord) {
       ASSERT_TRUE(ring.writer.has_room(ring.writer.largest_record()));
     } else {
       ASSERT_NE(record, nullptr);
-      ASSERT_EQ(record->size(), under_way.front().size() * 4);
-      ASSERT_EQ(std::memcmp(record->contents(), under_way.front().data(), record->size()), 0);
-      ring.reader.consume(*record);
+      ASSERT_EQ(record->read().size, under_way.front().size() * 4);
+      ASSERT_EQ(std::memcmp(record->contents(record->read().size), under_way.front().data(), record->read().size), 0);
+      ring.reader.consume(record->read());
       under_way.pop_front();
     }
   }

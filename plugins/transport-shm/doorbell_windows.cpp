@@ -12,16 +12,16 @@ std::uint64_t random_number() {
   return std::uint64_t{device()} << 32 | device();
 }
 
-// A bell is a named event, which only its maker's user may open.
-std::wstring bell_name(std::uint64_t number) { return L"Local\\tessera-bell-" + std::to_wstring(number); }
+// A doorbell is a named event, which only its maker's user may open.
+std::wstring doorbell_name(std::uint64_t number) { return L"Local\\tessera-doorbell-" + std::to_wstring(number); }
 
-// Everything that can see our bells shares one block of memory, which holds the random number that its first user
+// Everything that can see our doorbells shares one block of memory, which holds the random number that its first user
 // chose. Names and addresses would not do: the machines of a lab are often clones of one another.
-std::uint64_t neighbourhood_number() {
+std::uint64_t node_number() {
   std::wstring user(257, L'\0');
   auto length = static_cast<DWORD>(user.size());
   GetUserNameW(user.data(), &length);
-  const std::wstring name = L"Local\\tessera-neighbourhood-" + user.substr(0, user.find(L'\0'));
+  const std::wstring name = L"Local\\tessera-node-" + user.substr(0, user.find(L'\0'));
   // Both stay open, so that the name lasts as long as this process.
   const HANDLE block = CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, 8, name.c_str());
   auto* number = static_cast<LONG64*>(MapViewOfFile(block, FILE_MAP_WRITE, 0, 0, 0));
@@ -32,24 +32,26 @@ std::uint64_t neighbourhood_number() {
 
 }  // namespace
 
-std::string neighbourhood() {
-  static const std::uint64_t number = neighbourhood_number();
+std::string node_identity() {
+  static const std::uint64_t number = node_number();
   return "windows." + std::to_string(number);
 }
 
-Bell::Bell() : handle_(0), number_(random_number()) {
-  handle_ = windows::as_number(CreateEventW(nullptr, TRUE, FALSE, bell_name(number_).c_str()));
+Doorbell::Doorbell() : handle_(0), number_(random_number()) {
+  handle_ = windows::as_number(CreateEventW(nullptr, TRUE, FALSE, doorbell_name(number_).c_str()));
   if (handle_ == 0) windows::fail("cannot make an event");
 }
 
-Bell::~Bell() { CloseHandle(windows::as_handle(handle_)); }
+Doorbell::~Doorbell() { CloseHandle(windows::as_handle(handle_)); }
 
-void Bell::ring(std::uint64_t other_number) const {
-  const windows::Object other(OpenEventW(EVENT_MODIFY_STATE, FALSE, bell_name(other_number).c_str()));
-  if (other) SetEvent(other.get());
+bool Doorbell::ring(std::uint64_t other_number) const {
+  const windows::Object other(OpenEventW(EVENT_MODIFY_STATE, FALSE, doorbell_name(other_number).c_str()));
+  if (!other) return GetLastError() != ERROR_FILE_NOT_FOUND;
+  SetEvent(other.get());
+  return true;
 }
 
-void Bell::silence() const { ResetEvent(windows::as_handle(handle_)); }
+void Doorbell::clear() const { ResetEvent(windows::as_handle(handle_)); }
 
 // FlushProcessWriteBuffers reaches only the caller's own threads.
 bool enable_heavy_fence() { return false; }

@@ -16,14 +16,14 @@
 namespace tessera::shm {
 namespace {
 
-// A bell is a datagram socket with a name that the kernel chose: a null byte and five more, which are its number.
+// A doorbell is a datagram socket with a name that the kernel chose: a null byte and five more, which are its number.
 // Unlike a pipe or an eventfd, it costs a ringer no descriptor for each peer.
 constexpr std::size_t kNameBytes = 6;
 constexpr socklen_t kAddressBytes = offsetof(sockaddr_un, sun_path) + kNameBytes;
 
 int new_socket() { return socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); }
 
-bool knock(int from, std::uint64_t number) {
+bool send_byte(int from, std::uint64_t number) {
   sockaddr_un address{.sun_family = AF_UNIX};
   std::memcpy(address.sun_path, &number, kNameBytes);
   return sendto(from, "", 1, MSG_NOSIGNAL, reinterpret_cast<sockaddr*>(&address), kAddressBytes) == 1;
@@ -48,10 +48,10 @@ bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 
 
 }  // namespace
 
-// Bells belong to a network namespace.
-std::string neighbourhood() { return boot_id() + '.' + inode_of("/proc/self/ns/net"); }
+// Doorbells belong to a network namespace.
+std::string node_identity() { return boot_id() + '.' + inode_of("/proc/self/ns/net"); }
 
-Bell::Bell() : handle_(new_socket()) {
+Doorbell::Doorbell() : handle_(new_socket()) {
   const auto descriptor = static_cast<int>(handle_);
   sockaddr_un address{.sun_family = AF_UNIX};
   socklen_t length = sizeof address;
@@ -64,18 +64,20 @@ Bell::Bell() : handle_(new_socket()) {
   std::memcpy(&number_, address.sun_path, kNameBytes);
 }
 
-Bell::~Bell() { close(static_cast<int>(handle_)); }
+Doorbell::~Doorbell() { close(static_cast<int>(handle_)); }
 
 // EAGAIN means either that the other's queue is full, which wakes it just as well, or that too many of our own
 // datagrams lie unread at others. A fresh socket has none.
-void Bell::ring(std::uint64_t other_number) const {
-  if (knock(static_cast<int>(handle_), other_number) || errno != EAGAIN) return;
+bool Doorbell::ring(std::uint64_t other_number) const {
+  if (send_byte(static_cast<int>(handle_), other_number)) return true;
+  if (errno != EAGAIN) return errno != ECONNREFUSED;
   const int spare = new_socket();
-  knock(spare, other_number);
+  send_byte(spare, other_number);
   close(spare);
+  return true;
 }
 
-void Bell::silence() const {
+void Doorbell::clear() const {
   char byte = 0;
   while (recv(static_cast<int>(handle_), &byte, 1, 0) >= 0) {
   }
