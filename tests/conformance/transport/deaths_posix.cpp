@@ -50,6 +50,7 @@ TEST(Death, OfAnotherJobsProcessBreaksTheLinkOnce) {
   }
   survivor.settle();
   EXPECT_EQ(peer.failures.size(), 1U) << "`failed` must be raised exactly once";
+  EXPECT_FALSE(peer.has_closed) << "a death is no closing in good order";
 }
 
 }  // namespace

@@ -16,6 +16,9 @@ tessera_process next_name() {
   return ++last;
 }
 
+// The compiler cannot drop these stores, although the memory is freed next.
+void* (*const volatile explicit_overwrite)(void*, int, std::size_t) = std::memset;
+
 bool is_aligned(const void* place) { return reinterpret_cast<std::uintptr_t>(place) % 8 == 0; }
 
 }  // namespace
@@ -30,6 +33,11 @@ std::string pattern(std::size_t size, std::uint64_t seed) {
   }
   bytes.resize(size);
   return bytes;
+}
+
+tessera_process foreign_name() {
+  static tessera_process last_job = 0xf0;
+  return ++last_job << TESSERA_RANK_BITS;
 }
 
 Party::Party(const Texts& settings, Texts facts, tessera_process own_name)
@@ -47,11 +55,13 @@ Party::Party(const Texts& settings, Texts facts, tessera_process own_name)
           [](tessera_peer* from, const void* frame, std::size_t size) {
             EXPECT_TRUE(is_aligned(frame)) << "a delivered frame is misaligned";
             EXPECT_FALSE(event_for(from).arriving) << "a frame overtook a body";
+            EXPECT_FALSE(event_for(from).has_closed) << "a frame came after `closed`";
             receive(event_for(from), {std::string(static_cast<const char*>(frame), size)});
           },
       .place = [](tessera_peer* from, const void* head, std::size_t head_size, std::size_t body_size) -> void* {
         std::optional<Message>& arriving = event_for(from).arriving;
         EXPECT_FALSE(arriving) << "a head overtook a body";
+        if (!event_for(from).owner->has_memory) return nullptr;
         arriving = Message{std::string(static_cast<const char*>(head), head_size), std::string(body_size, '\0')};
         return arriving->body->data();
       },
@@ -61,10 +71,22 @@ Party::Party(const Texts& settings, Texts facts, tessera_process own_name)
           [](tessera_peer* opaque) {
             Peer& to = event_for(opaque);
             to.has_room = true;
-            to.pending.reset();
+            take_back_body(to);
             to.owner->flush(to);
           },
       .failed = [](tessera_peer* peer, const char* reason) { event_for(peer).failures.emplace_back(reason); },
+      .completed =
+          [](tessera_peer* peer, std::uint64_t id, tessera_transfer_status status) {
+            const auto transfer = event_for(peer).transfers.find(id);
+            ASSERT_TRUE(transfer != event_for(peer).transfers.end()) << "`completed` names no transfer of that peer";
+            EXPECT_EQ(transfer->second, TESSERA_STARTED) << "`completed` names a transfer that has ended already";
+            EXPECT_NE(status, TESSERA_STARTED);
+            transfer->second = status;
+          },
+      .closed =
+          [](tessera_peer* peer) {
+            EXPECT_FALSE(std::exchange(event_for(peer).has_closed, true)) << "`closed` came twice";
+          },
   };
   const tessera_transport_setup setup{sizeof setup, name_, kLocalRanks, 0, &events_};
   tessera_error error{};
@@ -82,6 +104,7 @@ Party::Peer& Party::peer(tessera_process name) { return peers_.try_emplace(name,
 Party::Peer& Party::event_for(tessera_peer* peer) {
   Peer& record = *reinterpret_cast<Peer*>(peer);
   EXPECT_TRUE(record.owner->is_polling_) << "an event was raised outside poll";
+  EXPECT_FALSE(record.is_disconnected) << "a peer's record was used after its disconnect";
   return record;
 }
 
@@ -100,6 +123,21 @@ Party::Peer& Party::connect(tessera_process name, const std::string& address) {
   return to;
 }
 
+Party::Peer& Party::disconnect(tessera_process name) {
+  peer(name);
+  calls.disconnect(endpoint_, name);
+  Peer& gone = disconnected_.emplace_back(peers_.extract(name)).mapped();
+  gone.is_disconnected = true;
+  take_back_body(gone);
+  return gone;
+}
+
+// A program reuses its buffer at once, which shows if the transport still reads it.
+void Party::take_back_body(Peer& to) {
+  if (to.pending && to.pending->body) explicit_overwrite(to.pending->body->data(), '!', to.pending->body->size());
+  to.pending.reset();
+}
+
 void Party::post(Peer& to, Message message) {
   to.backlog.push_back(std::move(message));
   flush(to);
@@ -112,8 +150,8 @@ void Party::flush(Peer& to) {
     to.backlog.pop_front();
     const tessera_send_result result = offer(to, *to.pending);
     to.has_room = result == TESSERA_SENT;
-    if (result == TESSERA_FULL) to.backlog.push_front(std::move(*to.pending));
-    if (result != TESSERA_PENDING) to.pending.reset();
+    if (result == TESSERA_FULL) to.backlog.push_front(*std::exchange(to.pending, {}));
+    if (result != TESSERA_PENDING) take_back_body(to);
   }
 }
 

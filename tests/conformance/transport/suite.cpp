@@ -1,17 +1,14 @@
 // The promises of transport.h, one a test. All parties live in this process.
 #include <gtest/gtest.h>
 
-#include <array>
 #include <list>
 #include <random>
 #include <thread>
 
-#include "party.hpp"
+#include "fixture.hpp"
 
 namespace tessera::conformance {
 namespace {
-
-using Messages = std::vector<Message>;
 
 // Most are small, and some are as large as the link allows.
 Messages random_messages(const Party& from, const Party::Peer& to, std::size_t count, std::mt19937_64& random) {
@@ -29,42 +26,7 @@ Messages random_messages(const Party& from, const Party::Peer& to, std::size_t c
   return messages;
 }
 
-// Sends until the link has had no room for a while, and gives what was posted.
-Messages fill(Party& from, Party::Peer& to) {
-  Messages posted;
-  while (to.has_room) {
-    while (to.has_room) from.post(to, posted.emplace_back(Message{pattern(to.limits.frame, posted.size())}));
-    from.settle();
-  }
-  return posted;
-}
-
-class Transport : public testing::Test {
- protected:
-  void TearDown() override {
-    EXPECT_EQ(a.peer(b).failures, std::vector<std::string>{});
-    EXPECT_EQ(b.peer(a).failures, std::vector<std::string>{});
-  }
-
-  bool arrive_at_b(const Messages& messages) {
-    return poll_until({&a, &b}, [&] { return b.peer(a).received.size() >= messages.size(); }) &&
-           b.peer(a).received == messages;
-  }
-
-  void establish() {
-    a.post(b, {"first"});
-    ASSERT_TRUE(arrive_at_b({{"first"}}));
-    b.peer(a).received.clear();
-    a.settle();
-    b.settle();
-  }
-
-  Party a;
-  Party b;
-  std::mt19937_64 random{1};
-};
-
-TEST_F(Transport, AddressFitsAContactCard) {
+TEST_F(Transport, AddressIsShortAndPrintable) {
   EXPECT_FALSE(a.address().empty());
   EXPECT_LE(a.address().size(), std::size_t{TESSERA_ADDRESS_MAX});
   for (const char letter : a.address()) EXPECT_TRUE(letter > ' ' && letter <= '~' && letter != '=' && letter != ';');
@@ -308,27 +270,33 @@ TEST_F(Transport, HugeBodyKeepsItsPlaceBetweenFrames) {
   EXPECT_TRUE(arrive_at_b(messages));
 }
 
-constexpr std::array<std::size_t, 5> kCopySizes{1, 4097, 3'000'000, 3'000'001, 20'000'003};
-
-TEST_F(Transport, GetsAndPutsRegisteredMemory) {
-  if (a.calls.get == nullptr || a.calls.put == nullptr) GTEST_SKIP() << "the plugin lacks get or put";
-  if (!may_copy_between_processes()) GTEST_SKIP() << "this system forbids copies between processes";
+// Each side's body is overwritten as soon as its `writable` comes.
+TEST_F(Transport, LargeBodiesMayCrossAndBeOverwrittenOnceSent) {
+  if (a.calls.send == nullptr) GTEST_SKIP() << "the plugin has no send";
   establish();
-  for (const std::size_t size : kCopySizes) {
-    std::string remote = pattern(size, 1);
-    std::string local(size, '\0');
-    tessera_transfer transfer{1, local.data(), size};
-    tessera_error error{};
-    tessera_memory* const memory = b.calls.register_memory(
-        b.endpoint(), remote.data(), size, TESSERA_ACCESS_GET | TESSERA_ACCESS_PUT, &transfer.key, &error);
-    ASSERT_EQ(a.calls.get(a.peer(b).link, &transfer), TESSERA_DONE);
-    EXPECT_TRUE(local == remote) << size << " bytes";
-    std::ranges::copy(pattern(size, 2), local.begin());
-    ASSERT_EQ(a.calls.put(a.peer(b).link, &transfer), TESSERA_DONE);
-    EXPECT_TRUE(local == remote) << size << " bytes";
-    b.calls.deregister_memory(b.endpoint(), memory);
-    b.settle();
+  Messages messages;
+  for (const std::size_t size : {600'000, 5'000'000, 1'000'001, 2'000'000}) {
+    messages.push_back({"head", pattern(size, size)});
+    messages.push_back({"between"});
   }
+  for (const Message& message : messages) {
+    a.post(b, message);
+    b.post(a, message);
+  }
+  EXPECT_TRUE(poll_until({&a, &b}, [&] {
+    return a.peer(b).is_flushed() && b.peer(a).is_flushed() && a.peer(b).received.size() == messages.size() &&
+           b.peer(a).received.size() == messages.size();
+  }));
+  EXPECT_TRUE(a.peer(b).received == messages && b.peer(a).received == messages);
+}
+
+TEST_F(Transport, BodyWithoutAPlaceBreaksTheLink) {
+  if (a.calls.send == nullptr) GTEST_SKIP() << "the plugin has no send";
+  Party receiver;
+  receiver.has_memory = false;
+  a.post(receiver, {"head", pattern(100'000, 1)});
+  EXPECT_TRUE(poll_until({&a, &receiver}, [&] { return !receiver.peer(a).failures.empty(); }));
+  EXPECT_TRUE(receiver.peer(a).received.empty());
 }
 
 TEST_F(Transport, SharedRegionIsZeroedAndOutlivesItsMakersUse) {

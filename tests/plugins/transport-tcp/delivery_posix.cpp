@@ -1,4 +1,4 @@
-// The TCP transport's short cuts, bursts and loans, must lose and delay nothing.
+// The TCP transport's short cuts, coalescing and zero-copy sends, must lose and delay nothing.
 #include <gtest/gtest.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -17,8 +17,8 @@
 namespace tessera::conformance {
 namespace {
 
-// More than any socket holds, and worth a loan however slowly a busy machine has made the first round trips.
-constexpr std::size_t kLoanBytes = 40 << 20;
+// More than any socket holds, and worth a zero-copy send however slowly a busy machine has made the first round trips.
+constexpr std::size_t kZeroCopyBytes = 40 << 20;
 
 // Answers make the system expect more of them, and so delay its acknowledgements.
 void converse(Party& a, Party& b) {
@@ -30,15 +30,15 @@ void converse(Party& a, Party& b) {
   }
 }
 
-// A burst whose receiver reads along for a while, so that its end is held back for an acknowledgement not yet due.
+// The receiver reads along for a while, so that the last frames are held back for an acknowledgement not yet due.
 // Left to the system, that would come late every time.
-bool burst_arrives(const std::function<void(Party&)>& receive) {
+bool coalesced_frames_arrive(const std::function<void(Party&)>& receive) {
   constexpr std::size_t kFrames = 20;
   Party a;
   Party b;
   converse(a, b);
   for (std::size_t frame = 1; frame <= kFrames; ++frame) {
-    a.post(b, {"burst"});
+    a.post(b, {"frame"});
     if (frame <= 5) b.poll();
   }
   receive(b);
@@ -55,16 +55,22 @@ bool forbid(unsigned system_call) {
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
-// Writing to any of this process's connections then fails as it does after a reset.
-void break_all_connections() {
+std::vector<int> own_connections() {
+  std::vector<int> connections;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
     const int descriptor = std::stoi(entry.path().filename());
     sockaddr_storage peer{};
     socklen_t length = sizeof peer;
     if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0 && peer.ss_family == AF_INET) {
-      shutdown(descriptor, SHUT_WR);
+      connections.push_back(descriptor);
     }
   }
+  return connections;
+}
+
+// Writing to any of this process's connections then fails as it does after a reset.
+void break_all_connections() {
+  for (const int connection : own_connections()) shutdown(connection, SHUT_WR);
 }
 
 bool is_delivered(Party& from, Party& to, const Message& message) {
@@ -79,16 +85,59 @@ TEST(Tcp, FirstFrameLeavesWhileItsReceiverComputes) {
   EXPECT_TRUE(poll_until({&a}, [&] { return a.peer(b).is_flushed(); }));
 }
 
-TEST(Tcp, BurstReachesAPollingReceiverWhileItsSenderComputes) {
-  EXPECT_TRUE(burst_arrives([](Party& receiver) {
+TEST(Tcp, CoalescedFramesReachAPollingReceiverWhileTheSenderComputes) {
+  EXPECT_TRUE(coalesced_frames_arrive([](Party& receiver) {
     for (int poll = 0; poll < 1000; ++poll) receiver.poll();
   }));
 }
 
-TEST(Tcp, BurstReachesASleepingReceiverWhileItsSenderComputes) {
-  EXPECT_TRUE(burst_arrives([](Party& receiver) {
+TEST(Tcp, CoalescedFramesReachASleepingReceiverWhileTheSenderComputes) {
+  EXPECT_TRUE(coalesced_frames_arrive([](Party& receiver) {
     while (receiver.sleep(std::chrono::milliseconds(2))) receiver.poll();
   }));
+}
+
+TEST(Tcp, BodyWithinTheEagerLimitNeedsNoReceipt) {
+  Party a(Texts{{"tcp.eager", std::to_string(kZeroCopyBytes)}});
+  Party b;
+  converse(a, b);
+  const Message message{"head", pattern(kZeroCopyBytes, 1)};
+  a.post(b, message);
+  while (!a.peer(b).has_room) {
+    b.poll();
+    ASSERT_TRUE(b.peer(a).received.empty()) << "the send has waited until all was read";
+    a.sleep({});
+    a.poll();
+  }
+  EXPECT_TRUE(is_delivered(a, b, message));
+}
+
+TEST(Tcp, ZeroCopyBodyIsBorrowedUntilItsReceiverHasReadItAll) {
+  Party a;
+  Party b;
+  converse(a, b);
+  const Message message{"head", pattern(kZeroCopyBytes, 1)};
+  a.post(b, message);
+  while (b.peer(a).received.empty()) {
+    a.poll();
+    ASSERT_FALSE(a.peer(b).has_room);
+    b.poll();
+  }
+  EXPECT_TRUE(a.sleep(kPatience));
+  EXPECT_TRUE(poll_until({&a}, [&] { return a.peer(b).has_room; }));
+  EXPECT_TRUE(is_delivered(a, b, message));
+}
+
+TEST(Tcp, ReceiptsPassZeroCopyBodiesThatGoTheOtherWay) {
+  Party a;
+  Party b;
+  converse(a, b);
+  const Message longer{"a", pattern(kZeroCopyBytes, 1)};
+  const Message shorter{"b", pattern(kZeroCopyBytes / 4, 2)};
+  a.post(b, longer);
+  b.post(a, shorter);
+  EXPECT_TRUE(poll_until({&a, &b}, [&] { return a.peer(b).is_flushed() && b.peer(a).is_flushed(); }));
+  EXPECT_TRUE(is_delivered(a, b, longer) && is_delivered(b, a, shorter));
 }
 
 TEST(Tcp, BodiesForTwoPeersDoNotMix) {
@@ -97,40 +146,40 @@ TEST(Tcp, BodiesForTwoPeersDoNotMix) {
   Party c;
   converse(a, b);
   converse(a, c);
-  const Message for_b{"b", pattern(kLoanBytes, 1), true};
-  const Message for_c{"c", pattern(kLoanBytes, 2), true};
+  const Message for_b{"b", pattern(kZeroCopyBytes, 1)};
+  const Message for_c{"c", pattern(kZeroCopyBytes, 2)};
   a.post(b, for_b);
   a.post(c, for_c);
   EXPECT_TRUE(is_delivered(a, c, for_c));
   EXPECT_TRUE(is_delivered(a, b, for_b));
 }
 
-TEST(Tcp, LoanCutShortLeavesNothingInTheNext) {
+TEST(Tcp, ZeroCopySendCutShortLeavesNothingInTheNext) {
   Party a;
   Party b;
   Party c;
   converse(a, b);
   converse(a, c);
-  a.post(b, {"b", pattern(kLoanBytes, 1), true});
+  a.post(b, {"b", pattern(kZeroCopyBytes, 1)});
   b.close();
-  a.settle();
-  const Message for_c{"c", pattern(kLoanBytes, 2), true};
+  EXPECT_TRUE(poll_until({&a}, [&] { return a.peer(b).has_room || !a.peer(b).failures.empty(); }));
+  const Message for_c{"c", pattern(kZeroCopyBytes, 2)};
   a.post(c, for_c);
   EXPECT_TRUE(is_delivered(a, c, for_c));
 }
 
-TEST(Tcp, LoanOverABrokenConnectionRaisesNoSignal) {
+TEST(Tcp, ZeroCopySendOverABrokenConnectionRaisesNoSignal) {
   Party a;
   Party b;
   converse(a, b);
-  a.post(b, {"head", pattern(kLoanBytes, 1), true});
+  a.post(b, {"head", pattern(kZeroCopyBytes, 1)});
   break_all_connections();
   // Polls that only read would find the end before any write did.
   a.sleep(std::chrono::milliseconds(1));
   EXPECT_TRUE(poll_until({&a}, [&] { return !a.peer(b).failures.empty(); }));
 }
 
-TEST(Tcp, LentBodyIsCopiedWhereTheSystemForbidsLoans) {
+TEST(Tcp, BodyIsCopiedWhereTheSystemForbidsSplicing) {
   for (const unsigned system_call : {SYS_vmsplice, SYS_splice}) {
     bool is_forbidden = false;
     std::thread([&] {
@@ -138,7 +187,7 @@ TEST(Tcp, LentBodyIsCopiedWhereTheSystemForbidsLoans) {
       Party a;
       Party b;
       converse(a, b);
-      const Message message{"head", pattern(kLoanBytes, 1), true};
+      const Message message{"head", pattern(kZeroCopyBytes, 1)};
       a.post(b, message);
       EXPECT_TRUE(is_delivered(a, b, message));
     }).join();

@@ -20,7 +20,7 @@ namespace {
 
 using testing::IsSubstring;
 
-constexpr std::size_t kHelloBytes = 48;
+constexpr std::size_t kHelloBytes = 56;
 
 class RawSocket {
  public:
@@ -146,25 +146,83 @@ TEST(Tcp, SimultaneousCallsLeaveOneConnectionAndClosingLeavesNone) {
   EXPECT_TRUE(poll_until({&a}, [&] { return open_descriptors() == with_our_end - 1; }));
 }
 
-TEST(Tcp, StrangersAreDroppedAndTheJobGoesOn) {
+// Every order of three steps that come before the close, with either side as the lower name.
+TEST(Tcp, LastFrameOfAPeerThatClosesSurvivesACrossedCall) {
+  for (unsigned schedule = 0; schedule < 2 * 5 * 5 * 5; ++schedule) {
+    ForeignParty parties[2];
+    Party& leaving = parties[schedule % 2];
+    Party& staying = parties[1 - schedule % 2];
+    for (unsigned steps = schedule / 2, i = 0; i < 3; ++i, steps /= 5) {
+      if (steps % 5 == 0) leaving.connect(staying);
+      if (steps % 5 == 1) staying.post(leaving, {"unwanted"});
+      if (steps % 5 == 2) leaving.poll();
+      if (steps % 5 == 3) staying.poll();
+    }
+    leaving.post(staying, {"last"});
+    ASSERT_TRUE(poll_until({&leaving}, [&] { return leaving.peer(staying).is_flushed(); })) << schedule;
+    leaving.close();
+    staying.post(leaving, {"too late"});
+    const Party::Peer& gone = staying.peer(leaving);
+    ASSERT_TRUE(poll_until({&staying}, [&] { return gone.has_closed || !gone.failures.empty(); })) << schedule;
+    ASSERT_EQ(gone.failures, std::vector<std::string>{}) << schedule;
+    ASSERT_TRUE(gone.received == std::vector<Message>{{"last"}}) << schedule;
+  }
+}
+
+// A third peer that reads nothing keeps the closing process listening, after its link to `staying` has closed.
+TEST(Tcp, CallThatReachesAClosingProcessLosesNoneOfItsFrames) {
+  ForeignParty leaving;
+  ForeignParty staying;
+  Party slow;
+  leaving.post(staying, {"last"});
+  ASSERT_TRUE(poll_until({&leaving}, [&] { return leaving.peer(staying).is_flushed(); }));
+  ASSERT_TRUE(carries_a_frame(leaving, slow));
+  while (leaving.peer(slow).has_room) leaving.post(slow, {pattern(100'000, 1)});
+  std::thread closing([&] { leaving.close(); });
+  staying.connect(leaving);
+  const Party::Peer& gone = staying.peer(leaving);
+  EXPECT_TRUE(poll_until({&staying}, [&] { return gone.has_closed || !gone.failures.empty(); }));
+  EXPECT_TRUE(gone.failures.empty() && gone.received == std::vector<Message>{{"last"}});
+  slow.close();
+  closing.join();
+}
+
+TEST(Tcp, PeersThatCloseAtOnceWithFullSocketsBothReturn) {
+  for (const bool has_met : {false, true}) {
+    Party a;
+    Party b;
+    if (has_met) {
+      ASSERT_TRUE(carries_a_frame(a, b));
+    }
+    a.post(b, {"head", pattern(20 << 20, 1)});
+    b.post(a, {"head", pattern(20 << 20, 2)});
+    const std::ptrdiff_t before = open_descriptors();
+    std::thread other([&] { b.close(); });
+    a.close();
+    other.join();
+    EXPECT_LT(open_descriptors(), before);
+  }
+}
+
+TEST(Tcp, OtherProgramsAreDroppedAndTheJobGoesOn) {
   Party a;
   Party b;
   for (const std::string& bytes :
-       {std::string("GET / HTTP/1.0\r\n\r\n"), "Tessera1" + pattern(100, 1), pattern(9999, 2)}) {
-    const RawSocket stranger;
-    stranger.call(port_of(b));
-    stranger.say(bytes);
-    EXPECT_TRUE(poll_until({&b}, [&] { return stranger.is_dropped(); }));
+       {std::string("GET / HTTP/1.0\r\n\r\n"), "Tessera2" + pattern(100, 1), pattern(9999, 2)}) {
+    const RawSocket outsider;
+    outsider.call(port_of(b));
+    outsider.say(bytes);
+    EXPECT_TRUE(poll_until({&b}, [&] { return outsider.is_dropped(); }));
   }
   EXPECT_TRUE(carries_a_frame(a, b));
 }
 
-TEST(Tcp, SilentStrangersCannotCrowdOutAPeer) {
+TEST(Tcp, SilentCallersCannotCrowdOutAPeer) {
   Party a;
   Party b;
-  const std::list<RawSocket> strangers(300);
-  for (const RawSocket& stranger : strangers) stranger.call(port_of(b));
-  EXPECT_TRUE(poll_until({&b}, [&] { return strangers.front().is_dropped(); }));
+  const std::list<RawSocket> outsiders(300);
+  for (const RawSocket& outsider : outsiders) outsider.call(port_of(b));
+  EXPECT_TRUE(poll_until({&b}, [&] { return outsiders.front().is_dropped(); }));
   EXPECT_TRUE(carries_a_frame(a, b));
 }
 
@@ -191,6 +249,13 @@ TEST(Tcp, ReplayedConnectionIsDropped) {
   original.say(std::string(8, '\xff'));
   ASSERT_TRUE(poll_until({&b}, [&] { return !b.peer(a).failures.empty(); }));
   EXPECT_PRED_FORMAT2(IsSubstring, "not of this protocol", b.peer(a).failures[0]);
+
+  b.disconnect(a.name());
+  const RawSocket late_replay;
+  late_replay.call(port_of(b));
+  late_replay.say(recording);
+  EXPECT_TRUE(poll_until({&b}, [&] { return late_replay.is_dropped(); }));
+  EXPECT_TRUE(b.peer(a).received.empty());
 }
 
 TEST(Tcp, HelloCaughtAtAWrongAddressIsUselessAtTheRightOne) {
