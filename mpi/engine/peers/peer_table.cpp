@@ -51,6 +51,7 @@ void PeerTable::close() {
   for (PostedEntry* const posted : protocol_.posted.entries()) static_cast<Receive*>(posted)->cancel();
   while (const UnexpectedEntry* const entry = protocol_.unexpected.arrivals().first()) claim_message(entry->envelope);
   transports_.close();
+  for (const Ref<PeerRecord>& peer : all()) peer->body = {};
 
   loopback_.reset();
   to_disconnect_.clear();

@@ -59,7 +59,7 @@ Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
   // A process that only sends has had no reason to look at the credit that came back.
   if (!peer.send_credit.covers(data.bytes) && protocol_with(true) == Protocol::eager) progress().poll_transports();
   if (!must_await_credit()) {
-    start();
+    begin_protocol();
     return;
   }
   stage_ = Stage::awaiting_credit;
@@ -89,7 +89,7 @@ bool Send::must_await_credit() {
   return true;
 }
 
-void Send::start() {
+void Send::begin_protocol() {
   const Protocol protocol = protocol_with(peer_.send_credit.covers(data_.bytes));
   is_rendezvous_ = protocol != Protocol::eager;
   awaits_answer_ = is_rendezvous_ || mode_ == SendMode::synchronous;
@@ -112,7 +112,7 @@ void Send::advance() {
     case Stage::awaiting_credit:
       if (must_await_credit()) return;
       unlink();
-      return start();
+      return begin_protocol();
     case Stage::eager:
       if (awaits_answer_ || !fits_one_frame(link.limits(), data_)) {
         return write_head(FrameKind::eager_head, awaits_answer_ ? id_ : RequestId{});

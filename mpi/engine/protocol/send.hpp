@@ -38,7 +38,7 @@ class Send final : public Request, public PendingOperation, private Outgoing {
   bool enlist();
   Protocol protocol_with(bool has_credit);
   bool must_await_credit();
-  void start();
+  void begin_protocol();
   void advance() override;
   void write_head(FrameKind kind, RequestId id);
   template <class Frame>
