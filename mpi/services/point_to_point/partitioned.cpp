@@ -20,8 +20,9 @@ void check_partition(int partition, int partitions) {
   fail(ErrorClass::arg, "there is no partition {}: the request has {}", partition, partitions);
 }
 
-Task announce(int private_tag, Peer& peer, Envelope envelope) {
-  Send sending(peer, envelope, Buffer::contiguous(&private_tag, sizeof private_tag));
+// It can fail only by the peer's loss, which each round then reports.
+Task announce(int private_tag, Ref<Peer> peer, Envelope envelope) {
+  Send sending(*peer, envelope, Buffer::contiguous(&private_tag, sizeof private_tag));
   co_await sending;
 }
 
@@ -35,7 +36,7 @@ class PartitionedSend final : public PersistentRequest {
     if (dest == kProcNull) return;
     peer_ = &comm.peer(dest);
     envelope_ = comm.to(dest, new_private_tag(), Traffic::partitioned);
-    detach(announce(envelope_.tag, *peer_, comm.to(dest, tag, Traffic::partitioned)).request());
+    detach(announce(envelope_.tag, peer_, comm.to(dest, tag, Traffic::partitioned)).request());
   }
 
   void mark_ready(int partition) {
@@ -53,7 +54,7 @@ class PartitionedSend final : public PersistentRequest {
     unready_ = partitions_;
     all_ready_.reopen();
     if (unready_ > 0) co_await all_ready_;
-    if (peer_ == nullptr) co_return;
+    if (!peer_) co_return;
     Send sending(*peer_, envelope_, data_);
     co_await sending;
   }
@@ -61,7 +62,7 @@ class PartitionedSend final : public PersistentRequest {
   Buffer data_;
   Ref<const Layout> layout_;
   int partitions_;
-  Peer* peer_ = nullptr;
+  Ref<Peer> peer_;
   Envelope envelope_{};
   std::vector<bool> is_ready_;
   int unready_ = 0;
@@ -113,11 +114,15 @@ PartitionedSend& active_send(Request& request) {
 }  // namespace
 
 Ref<Request> partitioned_send(const Buffer& data, int partitions, int dest, int tag, Communicator& comm) {
-  return new PartitionedSend(data, partitions, dest, tag, comm);
+  Ref<Request> request = new PartitionedSend(data, partitions, dest, tag, comm);
+  request->owner = comm;
+  return request;
 }
 
 Ref<Request> partitioned_receive(const Buffer& target, int partitions, int source, int tag, Communicator& comm) {
-  return new PartitionedReceive(target, partitions, comm.from(source, tag, Traffic::partitioned));
+  Ref<Request> request = new PartitionedReceive(target, partitions, comm.from(source, tag, Traffic::partitioned));
+  request->owner = comm;
+  return request;
 }
 
 void mark_ready(Request& request, std::span<const int> partitions) {

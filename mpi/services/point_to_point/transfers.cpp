@@ -27,13 +27,14 @@ Ref<Request> receive_from_nobody() {
 
 Ref<Request> start_synchronous_send(const Buffer& data, int dest, int tag, Communicator& comm) {
   if (dest == kProcNull) return completed_request();
-  return new Send(comm.peer(dest), comm.to(dest, tag), data, SendMode::synchronous);
+  return owned_by(comm, new Send(comm.peer(dest), comm.to(dest, tag), data, SendMode::synchronous));
 }
 
 Ref<Request> make_persistent(Starter start, const Buffer& data, int rank, int tag, Communicator& comm) {
-  return make_ref<PersistentRequest>([=, layout = Ref<const Layout>(data.layout), kept = Ref<Communicator>(comm)] {
-    return start(data, rank, tag, *kept);
-  });
+  Ref<Request> request = make_ref<PersistentRequest>(
+      [=, &comm, layout = Ref<const Layout>(data.layout)] { return start(data, rank, tag, comm); });
+  request->owner = comm;
+  return request;
 }
 
 Status exchange(const Half& out, const Half& in, Communicator& comm) {
@@ -51,7 +52,7 @@ Status exchange(const Half& out, const Half& in, Communicator& comm) {
 }
 
 Ref<Request> start_exchange(const Half& out, const Half& in, Communicator& comm) {
-  return run_exchange(out, in, comm, {}).request();
+  return owned_by(comm, run_exchange(out, in, comm, {}).request());
 }
 
 Status replacing_exchange(const Half& out, const Half& in, Communicator& comm) {
@@ -62,7 +63,7 @@ Status replacing_exchange(const Half& out, const Half& in, Communicator& comm) {
 Ref<Request> start_replacing_exchange(const Half& out, const Half& in, Communicator& comm) {
   PackedCopy original(out.data);
   const Half copied{original.buffer(), out.rank, out.tag};
-  return run_exchange(copied, in, comm, std::move(original)).request();
+  return owned_by(comm, run_exchange(copied, in, comm, std::move(original)).request());
 }
 
 }  // namespace tessera::mpi::p2p

@@ -12,13 +12,19 @@ inline constexpr Status kProcNullStatus{.source = kProcNull};
 // A complete request with that status.
 Ref<Request> receive_from_nobody();
 
+// Gives the request to the communicator's error handler. One that has succeeded needs none, and may be the shared one.
+[[gnu::always_inline]] inline Ref<Request> owned_by(Communicator& comm, Ref<Request> request) {
+  if (!request->is_complete() || request->has_failed()) request->owner = comm;
+  return request;
+}
+
 [[gnu::always_inline]] inline void send(const Buffer& data, int dest, int tag, Communicator& comm) {
   if (dest != kProcNull) mpi::send(comm.peer(dest), comm.to(dest, tag), data);
 }
 
 [[gnu::always_inline]] inline Ref<Request> start_send(const Buffer& data, int dest, int tag, Communicator& comm) {
   if (dest == kProcNull) return completed_request();
-  return mpi::start_send(comm.peer(dest), comm.to(dest, tag), data);
+  return owned_by(comm, mpi::start_send(comm.peer(dest), comm.to(dest, tag), data));
 }
 
 [[gnu::always_inline]] inline Status receive(const Buffer& target, int source, int tag, Communicator& comm) {
@@ -29,7 +35,7 @@ Ref<Request> receive_from_nobody();
 [[gnu::always_inline]] inline Ref<Request> start_receive(const Buffer& target, int source, int tag,
                                                          Communicator& comm) {
   if (source == kProcNull) return receive_from_nobody();
-  return new Receive(comm.from(source, tag), target);
+  return owned_by(comm, new Receive(comm.from(source, tag), target));
 }
 
 Ref<Request> start_synchronous_send(const Buffer& data, int dest, int tag, Communicator& comm);
