@@ -9,6 +9,7 @@ tessera_mpi_layer(objects
   datatypes/fortran_kinds.cpp
   datatypes/layout/packing.cpp
   datatypes/layout/pattern.cpp
+  datatypes/layout/serialization.cpp
   datatypes/layout/type_layout.cpp
   datatypes/named_types.cpp
   datatypes/recipe_shape.cpp

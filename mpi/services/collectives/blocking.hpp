@@ -1,4 +1,4 @@
-// The collectives for a caller that waits. Within a node they use its board where that is faster than messages.
+// The collectives for a caller that waits. Within a node they use shared memory where that is faster.
 // Every rank must call the same form: these do not match the tasks of collectives.hpp.
 #pragma once
 

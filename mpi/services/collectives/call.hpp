@@ -5,8 +5,8 @@
 
 namespace tessera::mpi {
 
-// A place in the order of a communicator's collective calls, which all its ranks take in the same order.
-// A task with several collective steps takes one turn before it first suspends, and uses it for one step after another.
+// One collective call on a communicator. Making it takes the next sequence number, so all ranks must make theirs in the
+// same order. A task with several collective steps makes one before it first suspends, and uses it for each in turn.
 class CollectiveCall {
  public:
   CollectiveCall(const Communicator& communicator);
@@ -14,14 +14,14 @@ class CollectiveCall {
   // One that may be used again and again, in any order with the others.
   static CollectiveCall persistent(const Communicator& communicator);
 
-  // For a task that every rank waits for at once. Its steps within a node may then use the node's board.
+  // For a task that every rank waits for at once. Its steps within a node may then use shared memory.
   static CollectiveCall blocking(const Communicator& communicator) {
     CollectiveCall call(communicator);
     call.is_blocking_ = true;
     return call;
   }
 
-  // On an intercommunicator, a turn for an operation within the local group.
+  // On an intercommunicator, the same call within the local group.
   CollectiveCall local() const { return {*communicator_, tag_, false}; }
 
   const Communicator& communicator() const { return *communicator_; }

@@ -36,6 +36,12 @@ void State::open_shm() {
   if (nodes->node_count() == 1) whole_shm_ = shm_buffer_.get();
 }
 
+// A call that a loss has cut short leaves the ranks at different steps, so a later one would read its data.
+void State::require_all_members() const {
+  const Envelope pattern = communicator_.from(kAnySource, 0, Traffic::collective);
+  if (const std::exception_ptr loss = protocol_state().failure_of(pattern)) std::rethrow_exception(loss);
+}
+
 int State::next_tag() { return tag_from(sequence_); }
 
 int State::next_persistent_tag() { return kPersistent | tag_from(persistent_sequence_); }

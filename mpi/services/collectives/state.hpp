@@ -23,8 +23,10 @@ class State final : public CollectiveState, public Messenger {
   Ref<Request> send(int to, int tag, const Buffer& data, SendMode mode) override;
   Ref<Request> receive(int from, int tag, const Buffer& data) override;
 
-  // Returns the board if there is one and it serves all ranks. One of the first calls opens it.
+  // Returns the shared-memory buffer if there is one and it serves all ranks. One of the first calls opens it.
   ShmBuffer* count_blocking_call() {
+    if (protocol_state().has_losses) [[unlikely]]
+      require_all_members();
     if (calls_until_shm_ > 0 && --calls_until_shm_ == 0) open_shm();
     return whole_shm_;
   }
@@ -34,6 +36,7 @@ class State final : public CollectiveState, public Messenger {
   explicit State(const Communicator& communicator);
 
   void open_shm();
+  void require_all_members() const;
 
   const Communicator& communicator_;
   std::uint32_t sequence_ = 0;
@@ -44,7 +47,7 @@ class State final : public CollectiveState, public Messenger {
   std::unique_ptr<ShmBuffer> shm_buffer_;
 };
 
-// The ranks of the turn's own group, and those of an intercommunicator's other group.
+// The ranks of the call's own group, and those of an intercommunicator's other group.
 Team own_team(const CollectiveCall& call);
 Team other_team(const CollectiveCall& call);
 

@@ -27,8 +27,10 @@ Task PendingMessages::finish() {
 
 Task exchange(const Team& team, int to, Buffer outgoing, int from, Buffer incoming) {
   const PendingMessage arrival = team.receive(from, incoming);
-  co_await team.send(to, outgoing);
+  const PendingMessage departure = team.send(to, outgoing);
+  co_await departure.request().settled();
   co_await arrival;
+  departure.request().throw_if_failed();
 }
 
 Task finished() { co_return; }

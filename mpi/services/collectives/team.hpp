@@ -16,7 +16,7 @@ namespace tessera::mpi::coll {
 
 class ShmBuffer;
 
-// One rank's way to the others: a communicator's, or that of a simulated rank in a test.
+// How a rank reaches the others: through a communicator, through out-of-band channels, or in a simulation.
 class Messenger {
  public:
   virtual Ref<Request> send(int to, int tag, const Buffer& data, SendMode mode) = 0;
@@ -44,7 +44,7 @@ class [[nodiscard]] PendingMessage {
 // Between the groups of an intercommunicator, `rank` counts in the own group and all else in the other.
 class Team {
  public:
-  // `owner` keeps the fabric alive. Only a blocking call may bring its node's board.
+  // `owner` keeps the messenger alive. Only a blocking call may bring its node's shared-memory buffer.
   Team(Ref<const Object> owner, Messenger& messenger, int rank, int size, int tag, SendMode mode = SendMode::standard,
        ShmBuffer* shm_buffer = nullptr)
       : owner_(std::move(owner)),
@@ -102,6 +102,10 @@ class PendingMessages {
     const Request& request = message.request();
     if (!request.is_complete() || request.has_failed()) pending_.push_back(std::move(message));
   }
+  void cancel() const {
+    for (const PendingMessage& message : pending_) message.request().cancel();
+  }
+
   // Throws the first failure, but only when all have ended, so that no peer is left waiting.
   Task finish();
 

@@ -1,4 +1,4 @@
-// Collectives on the library's own plain values, as in `co_await allgather(turn, bytes_of(mine), blocks_of(all))`.
+// Collectives on the library's own plain values, as in `co_await allgather(call, bytes_of(mine), blocks_of(all))`.
 #pragma once
 
 #include <cstdint>

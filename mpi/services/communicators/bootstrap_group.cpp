@@ -1,12 +1,31 @@
 #include "mpi/services/communicators/bootstrap_group.hpp"
 
-#include <algorithm>
-
 #include "mpi/engine/engine.hpp"
 #include "mpi/engine/protocol/receive.hpp"
 #include "mpi/engine/protocol/send.hpp"
+#include "mpi/services/collectives/algorithms/algorithms.hpp"
 
 namespace tessera::mpi {
+namespace {
+
+// The channels have their own tags.
+class ChannelMessenger final : public coll::Messenger {
+ public:
+  explicit ChannelMessenger(std::span<const OobChannel> channels) : channels_(channels) {}
+
+  Ref<Request> send(int to, int /*tag*/, const Buffer& data, SendMode mode) override {
+    return start_send(peer_named(channels_[to].process), channels_[to].to, data, mode);
+  }
+
+  Ref<Request> receive(int from, int /*tag*/, const Buffer& data) override {
+    return new Receive(channels_[from].from, data);
+  }
+
+ private:
+  std::span<const OobChannel> channels_;
+};
+
+}  // namespace
 
 BootstrapGroup::BootstrapGroup(Communicator& comm) : rank_(comm.rank()) {
   if (!comm.is_inter()) {
@@ -41,20 +60,12 @@ BootstrapGroup::Part BootstrapGroup::add_peers_of(Communicator& comm) {
   return part;
 }
 
-// Bruck's algorithm: `all` starts with this process's value, and each round doubles how many follow it.
 Task BootstrapGroup::allgather_bytes(std::byte* all, std::size_t each) const {
-  const std::size_t size = channels_.size();
-  const std::size_t self = local_.start + static_cast<std::size_t>(rank_);
-  for (std::size_t known = 1; known < size; known *= 2) {
-    const std::size_t bytes = std::min(known, size - known) * each;
-    const OobChannel& behind = channels_[(self + size - known) % size];
-    const OobChannel& ahead = channels_[(self + known) % size];
-    Receive incoming(ahead.from, Buffer::contiguous(all + known * each, bytes));
-    Send outgoing(peer_named(behind.process), behind.to, Buffer::contiguous(all, bytes));
-    co_await incoming;
-    co_await outgoing;
-  }
-  std::rotate(all, all + (size - self) * each, all + size * each);
+  ChannelMessenger messenger(channels_);
+  const coll::Team team(nullptr, messenger, static_cast<int>(local_.start) + rank_, static_cast<int>(channels_.size()),
+                        0);
+  const Blocks blocks = Blocks::packed(all, each);
+  co_await coll::bruck_allgather(team, Data(), blocks);
 }
 
 }  // namespace tessera::mpi

@@ -14,13 +14,13 @@ namespace tessera::mpi {
 // for they may be only part of a communicator, both sides of one, or in none at all.
 class BootstrapGroup {
  public:
-  // All members, of both groups if there are two. They must make their circles in the same order.
+  // All members, of both groups if there are two. They must make theirs in the same order.
   explicit BootstrapGroup(Communicator& comm);
   // A subgroup of an intracommunicator.
   BootstrapGroup(const Communicator& comm, const Group& group, int tag);
   BootstrapGroup(const Group& group, std::string_view tag);
 
-  // Gives every member everyone's value. The circle and `all` must outlive the task.
+  // Gives every member everyone's value. This object and `all` must outlive the task.
   template <class T>
   Task allgather(const T& mine, std::vector<T>& all) const {
     all.assign(channels_.size(), mine);

@@ -50,6 +50,17 @@ Task exchange_contexts(BootstrapGroup bootstrap, Ref<Communicator> comm) {
   comm->connect(bootstrap.local_part(contexts), bootstrap.remote_part(contexts));
 }
 
+// For a part of a communicator, or for processes that share none. The engine does not know that their messages count
+// on every member, as it does for a communicator's own.
+void exchange_contexts_unless_lost(BootstrapGroup bootstrap, const Ref<Communicator>& comm) {
+  const Envelope all_members = comm->from(kAnySource, 0, Traffic::setup);
+  const Ref<Request> exchange = exchange_contexts(std::move(bootstrap), comm).request();
+  wait_until([&] { return exchange->is_complete() || protocol_state().failure_of(all_members); }, {},
+             {.request = exchange.get()});
+  if (!exchange->is_complete()) std::rethrow_exception(protocol_state().failure_of(all_members));
+  exchange->throw_if_failed();
+}
+
 void check_subgroup(const Communicator& comm, const Group& group) {
   for (int rank = 0; rank < group.size(); ++rank) {
     if (comm.group().find(group.member(rank)) == kUndefined) {
@@ -128,7 +139,7 @@ Ref<Communicator> create_among(Communicator& comm, Group& group, int tag) {
   check_subgroup(comm, group);
   if (group.rank() == kUndefined) return nullptr;
   Ref<Communicator> made = derive_from(comm, group, nullptr, take_context_block());
-  exchange_contexts(BootstrapGroup(comm, group, tag), made).wait();
+  exchange_contexts_unless_lost(BootstrapGroup(comm, group, tag), made);
   return made;
 }
 
@@ -138,7 +149,7 @@ Ref<Communicator> create_from_group(Group& group, std::string_view tag, const In
   auto made = make_ref<Communicator>(group, nullptr, take_context_block());
   made->set_error_handler(handler);
   adopt_hints(*made, hints);
-  exchange_contexts(BootstrapGroup(group, tag), made).wait();
+  exchange_contexts_unless_lost(BootstrapGroup(group, tag), made);
   return made;
 }
 

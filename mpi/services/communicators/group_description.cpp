@@ -1,6 +1,7 @@
 #include "mpi/services/communicators/group_description.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "mpi/base/error.hpp"
 #include "mpi/engine/job/foreign_peers.hpp"
@@ -8,8 +9,17 @@
 #include "support/text.hpp"
 
 namespace tessera::mpi {
+namespace {
 
-// A line for each member: its name, its context and perhaps its card.
+bool may_exist(ProcessName name) { return job_id_of(name) != job().id || rank_of(name) < job().size; }
+
+[[noreturn]] void reject_description() {
+  fail(ErrorClass::intern, "the other leader has sent a malformed description of its group");
+}
+
+}  // namespace
+
+// A line for each member: its name, its context and perhaps its endpoint address.
 std::string GroupDescription::encode() const {
   std::string text;
   for (std::size_t rank = 0; rank < members.size(); ++rank) {
@@ -22,11 +32,16 @@ std::string GroupDescription::encode() const {
 GroupDescription GroupDescription::decode(std::string_view text) {
   GroupDescription description;
   for (const std::string& line : split(text, '\n')) {
-    const std::vector<std::string> fields = split(line, ' ');
-    description.members.push_back(ProcessName{std::stoull(fields.at(0))});
-    description.contexts.push_back(static_cast<ContextId>(std::stoull(fields.at(1))));
-    if (fields.size() > 2) description.addresses.push_back(fields[2]);
+    std::istringstream fields(line);
+    fields.imbue(std::locale::classic());
+    std::uint64_t name = 0;
+    std::uint32_t context = 0;
+    if (!(fields >> name >> context) || !may_exist(ProcessName{name})) reject_description();
+    description.members.push_back(ProcessName{name});
+    description.contexts.push_back(ContextId{context});
+    if (std::string address; fields >> address) description.addresses.push_back(std::move(address));
   }
+  if (description.members.empty()) reject_description();
   return description;
 }
 

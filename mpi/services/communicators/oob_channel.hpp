@@ -7,7 +7,7 @@
 
 namespace tessera::mpi {
 
-// A private way to one process and back, for processes that are still making their communicator.
+// An out-of-band channel to one process, for processes that are still making their communicator.
 struct OobChannel {
   static OobChannel within(const Communicator& comm, int rank, int tag, Traffic traffic);
   // Needs no communicator. Both ends must give the same purpose.

@@ -56,7 +56,7 @@ Ref<Communicator> split_by_place(Communicator& comm, const std::vector<Place>& p
   return split_by_color(comm, static_cast<int>(std::find(places.begin(), places.end(), mine) - places.begin()), key);
 }
 
-// The ranks of a node may be walled off from each other, as by containers. So each offers a page, and joins the first
+// The ranks of a node may be isolated from each other, as by containers. So each shares a page, and joins the first
 // whose page it can map. Where no transport shares memory, each is on its own.
 Ref<Communicator> split_by_shared_memory(Communicator& node, int key) {
   constexpr std::size_t kPageBytes = 4096;

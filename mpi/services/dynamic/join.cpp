@@ -1,5 +1,8 @@
 #include "mpi/services/dynamic/join.hpp"
 
+#include <algorithm>
+#include <chrono>
+
 #include "mpi/base/error.hpp"
 #include "mpi/engine/job/runtime.hpp"
 #include "mpi/engine/progress/progress.hpp"
@@ -14,11 +17,20 @@ namespace {
 
 // Each side sends the name of a port, padded to this length.
 constexpr std::size_t kGreetingBytes = 256;
+// For a socket that cannot end a sleep.
+constexpr std::chrono::microseconds kFirstRecheck{1'000};
+constexpr std::chrono::microseconds kLongestRecheck{500'000};
 // Counted from when both sides are known to be in the call.
 constexpr std::int64_t kSecondsToJoin = 60;
 
 void await(int socket, SocketUse use) {
-  wait_until([=] { return is_socket_ready(socket, use); }, socket_cause(socket, use));
+  using Clock = std::chrono::steady_clock;
+  const auto is_ready = [=] { return is_socket_ready(socket, use); };
+  if (const auto handle = handle_to_watch(socket, use)) return wait_until(is_ready, {.handle = *handle});
+  for (auto interval = kFirstRecheck; !is_ready(); interval = std::min(2 * interval, kLongestRecheck)) {
+    const Clock::time_point end = Clock::now() + interval;
+    wait_until([&] { return is_ready() || Clock::now() >= end; }, {.recheck_us = interval.count()});
+  }
 }
 
 std::string exchange_ports(int socket, std::string ours) {

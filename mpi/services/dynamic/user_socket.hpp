@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
-
-#include "mpi/engine/progress/wait.hpp"
 
 namespace tessera::mpi {
 
@@ -14,8 +13,8 @@ enum class SocketUse { reading, writing };
 
 // Whether that would return at once.
 bool is_socket_ready(int socket, SocketUse use);
-// What ends the sleep of a wait for that.
-OutsideCause socket_cause(int socket, SocketUse use);
+// What would end a sleep when that becomes so, if there is such a handle.
+std::optional<std::intptr_t> handle_to_watch(int socket, SocketUse use);
 // These give the number of bytes, or nothing if they are to be tried again. At the end, 0 are read.
 std::optional<std::size_t> write_to_socket(int socket, std::string_view text);
 std::optional<std::size_t> read_from_socket(int socket, std::span<char> room);

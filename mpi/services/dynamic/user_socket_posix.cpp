@@ -25,8 +25,8 @@ bool is_socket_ready(int socket, SocketUse use) {
 }
 
 // A sleep watches handles only for reading. A write of so few bytes hardly ever waits.
-OutsideCause socket_cause(int socket, SocketUse use) {
-  return use == SocketUse::reading ? OutsideCause{.handle = socket} : OutsideCause{.is_silent = true};
+std::optional<std::intptr_t> handle_to_watch(int socket, SocketUse use) {
+  return use == SocketUse::reading ? std::optional<std::intptr_t>(socket) : std::nullopt;
 }
 
 std::optional<std::size_t> write_to_socket(int socket, std::string_view text) {

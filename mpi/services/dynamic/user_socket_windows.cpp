@@ -26,7 +26,7 @@ bool is_socket_ready(int socket, SocketUse use) {
 }
 
 // An event for the socket would make it nonblocking, and replace any event that the program has selected.
-OutsideCause socket_cause(int /*socket*/, SocketUse /*use*/) { return {.is_silent = true}; }
+std::optional<std::intptr_t> handle_to_watch(int /*socket*/, SocketUse /*use*/) { return std::nullopt; }
 
 std::optional<std::size_t> write_to_socket(int socket, std::string_view text) {
   return checked(send(native(socket), text.data(), static_cast<int>(text.size()), 0), socket);

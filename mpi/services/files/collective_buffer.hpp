@@ -1,4 +1,4 @@
-// A stretch of the file that one rank reads or writes for all.
+// The range of the file that an aggregator reads or writes for all, in one round.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace tessera::mpi::files {
 
 class CollectiveBuffer {
  public:
-  // Forgets the last stretch.
+  // Forgets the last range.
   void place(Run range);
   // Where a rank's bytes lie here. Without a layout, they are all of `bounds`.
   Buffer buffer_for(Run bounds, std::int64_t bytes, const TypeLayout* layout) const;

@@ -18,7 +18,8 @@ using namespace files;
 
 namespace {
 
-// On a local disk the cost is in copying, so a window should stay in the cache. Over a network it is in each request.
+// On a local disk the cost is in copying, so a collective buffer should stay in the cache. Over a network it is in
+// each request.
 constexpr std::int64_t kLocalBufferBytes = std::int64_t{1} << 20;
 constexpr std::int64_t kRemoteBufferBytes = std::int64_t{8} << 20;
 constexpr std::int64_t kSmallestBuffer = 64;

@@ -29,7 +29,7 @@ struct Mode {
 
 enum class Whence { start, current, end };
 
-// How collective calls gather data.
+// The hints for two-phase collective I/O.
 struct CollectiveBuffering {
   std::int64_t is_on = 1;
   std::int64_t includes_reads = 1;

@@ -1,4 +1,4 @@
-// One rank's own reads and writes. Small pieces that lie close together are sieved: the whole stretch is read, and for
+// Independent I/O. Small pieces that lie close together get data sieving: the whole range is read, and for
 // a write it is patched and written back.
 #include <algorithm>
 

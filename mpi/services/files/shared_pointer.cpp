@@ -11,6 +11,7 @@ namespace tessera::mpi::files {
 
 void SharedPointer::open(const Communicator& comm, bool is_one_node, const std::string& counter_path) {
   if (comm.size() == 1 || (is_one_node && share_memory(comm))) return;
+  comm_ = &comm;
   counter_path_ = counter_path;
 }
 
@@ -52,7 +53,7 @@ Task SharedPointer::settle(CollectiveCall call) {
 
 // Byte-range locks might hold on this client alone, and an independent call cannot find that out.
 std::int64_t SharedPointer::add_in_file(std::int64_t etypes) {
-  const LockFolder lock(counter_path_ + ".lock");
+  const LockFolder lock(counter_path_ + ".lock", *comm_);
   SystemFile counter(counter_path_, {.reads = true, .writes = true, .creates = true, .spans_nodes = true});
   has_used_file_ = true;
   if (counter.has_client_caches()) counter.invalidate(0, 0);

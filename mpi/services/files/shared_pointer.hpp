@@ -38,6 +38,7 @@ class SharedPointer {
   std::int64_t seen_ = 0;
   std::optional<SharedRegion> memory_;
   std::string counter_path_;  // empty if the counter is not in a file
+  const Communicator* comm_ = nullptr;
   bool has_used_file_ = false;
 };
 

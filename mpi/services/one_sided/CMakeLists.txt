@@ -1,13 +1,18 @@
 tessera_sources(mpi-services
   access.cpp
   attachments.cpp
+  locks/lock_client.cpp
+  locks/lock_server.cpp
+  locks/node_locks.cpp
+  locks/update_guard.cpp
   memory_map.cpp
+  messages/batch.cpp
   messages/server.cpp
   messages/target_queue.cpp
   operations.cpp
+  sync/access_epoch.cpp
   sync/active_target.cpp
-  sync/epochs.cpp
-  sync/lock_all.cpp
   sync/passive_target.cpp
+  sync/pending_accesses.cpp
   window.cpp
 )

@@ -1,4 +1,4 @@
-// One access to a window, whichever way it takes.
+// One access to a window, whichever path it takes.
 #pragma once
 
 #include <cstddef>

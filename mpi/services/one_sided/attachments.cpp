@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <mutex>
 #include <vector>
 
 #include "mpi/base/error.hpp"
@@ -10,8 +9,10 @@
 namespace tessera::mpi::rma {
 namespace {
 
-void replace_entry(Control& control, Run old_entry, Run new_entry) {
-  const std::lock_guard lock(control.update_lock);
+constexpr std::size_t kBytesAtOnce = std::size_t{64} << 10;
+
+void replace_entry(Control& control, const Communicator& communicator, Run old_entry, Run new_entry) {
+  const UpdateGuard guard(control, communicator);
   auto* const entry = std::ranges::find(control.attached, old_entry);
   if (entry != control.attached.end()) *entry = new_entry;
 }
@@ -28,14 +29,16 @@ void Attachments::attach(Run memory) {
     }
   }
   std::int64_t& size = sizes_[memory.displacement];
+  total_bytes_ += std::max(size, memory.size) - size;
   size = std::max(size, memory.size);
-  if (memory.size > 0) replace_entry(control_, {}, memory);
+  if (memory.size > 0) replace_entry(control_, communicator_, {}, memory);
 }
 
 void Attachments::detach(std::int64_t address) {
   const auto entry = sizes_.extract(address);
   if (!entry) fail(ErrorClass::rma_attach, "argument base is {:#x}, where no attached memory starts", address);
-  replace_entry(control_, {address, entry.mapped()}, {});
+  total_bytes_ -= entry.mapped();
+  replace_entry(control_, communicator_, {address, entry.mapped()}, {});
 }
 
 bool Attachments::cover(Run run) const {
@@ -50,19 +53,26 @@ bool Attachments::cover(Run run) const {
 
 bool Attachments::cover(const Place& place) const {
   if (cover(place.span)) return true;
-  if (place.layout == nullptr) return false;
+  // The limit bounds the work, which the origin chooses. Only a datatype that overlaps itself could pass it.
+  if (place.layout == nullptr || place.bytes > static_cast<std::size_t>(total_bytes_) + kBytesAtOnce) return false;
+  const auto is_attached = [&](Run run) { return cover(Run{place.address + run.displacement, run.size}); };
   std::vector<Run> runs;
-  static_cast<const TypeLayout*>(place.layout)->append_runs(0, place.bytes, runs);
-  return std::ranges::all_of(runs, [&](Run run) { return cover(Run{place.address + run.displacement, run.size}); });
+  for (std::size_t done = 0; done < place.bytes; done += kBytesAtOnce) {
+    runs.clear();
+    static_cast<const TypeLayout*>(place.layout)->append_runs(done, std::min(kBytesAtOnce, place.bytes - done), runs);
+    if (!std::ranges::all_of(runs, is_attached)) return false;
+  }
+  return true;
 }
 
-bool is_listed(Control& control, Run run) {
-  const std::lock_guard lock(control.update_lock);
+bool is_listed(Control& control, const Communicator& communicator, Run run) {
+  const UpdateGuard guard(control, communicator);
   return std::ranges::any_of(control.attached, [&](Run entry) { return contains(entry, run); });
 }
 
-void reject_unattached(int target, Run span) {
-  fail(ErrorClass::rma_range, "an access to {} bytes at {:#x} touches memory that rank {} has not attached", span.size,
+void reject_range(int target, Run span) {
+  fail(ErrorClass::rma_range,
+       "an access to {} bytes at {:#x} touches memory that rank {} has not exposed in the window", span.size,
        span.displacement, target);
 }
 

@@ -92,7 +92,7 @@ void MemoryMap::map_allocations(const Communicator& communicator, const std::vec
       part.is_mapped = true;
       part.shift = address_of(mapped.data()) + (part.memory.displacement - allocation.displacement);
     } catch (const Error&) {
-      continue;  // The slower ways still lead there.
+      continue;  // Single copies and active messages still reach it.
     }
   }
 }

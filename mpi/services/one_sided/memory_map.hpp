@@ -10,7 +10,7 @@
 
 #include "mpi/engine/shared_memory.hpp"
 #include "mpi/objects/communicator.hpp"
-#include "mpi/services/one_sided/control.hpp"
+#include "mpi/services/one_sided/locks/control.hpp"
 
 namespace tessera::mpi::rma {
 
@@ -21,7 +21,7 @@ struct Part {
   Run memory;  // by the owner's addresses
   std::int64_t unit = 1;
   bool is_mapped = false;
-  std::int64_t shift = 0;      // if so, what makes the owner's addresses ours
+  std::int64_t shift = 0;      // if so, what to add to the owner's addresses to get ours
   Control* control = nullptr;  // null unless it is this process's own or in shared memory
   RemoteKey key;               // for single copies within a node; of all its memory if the window is dynamic
 };

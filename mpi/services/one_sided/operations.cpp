@@ -1,10 +1,9 @@
-// An access takes the first of three ways that leads to its target: loads and stores, the transport's copies between
-// processes, or orders that the target carries out.
+// An access takes the first of three ways that leads to its target: loads and stores, single copies
+// between processes, or active messages that the target handles.
 #include "mpi/services/one_sided/operations.hpp"
 
 #include <array>
 #include <cstring>
-#include <mutex>
 
 #include "mpi/base/error.hpp"
 #include "mpi/objects/datatypes/named_types.hpp"
@@ -42,7 +41,9 @@ Place locate(Window& window, const Destination& to, std::size_t bytes) {
   return {offset + address_of(relative.base), bytes, relative.layout, {offset + span.displacement, span.size}};
 }
 
-bool copy_between_processes(Peer& peer, const Part& part, const Place& place, const Access& access) {
+bool try_single_copy(const Window& window, int rank, const Place& place, const Access& access) {
+  Peer& peer = window.communicator().peer(rank);
+  const Part& part = window.part(rank);
   const auto offset = static_cast<std::uint64_t>(place.address - part.memory.displacement);
   const bool is_put = access.operand.bytes > 0;
   if (!access.is_atomic() && (is_put ? access.operand : access.result).is_contiguous()) {
@@ -52,7 +53,7 @@ bool copy_between_processes(Peer& peer, const Part& part, const Place& place, co
   const Scratch memory(place.bytes);
   const Buffer packed = memory.part(0, place.bytes);
   if (access.is_atomic()) {
-    const std::lock_guard lock(part.control->update_lock);
+    const UpdateGuard guard(*part.control, window.communicator());
     if (!read_memory(peer, packed.base, part.key, offset, place.bytes)) return false;
     update(access, packed);
     return !is_put || write_memory(peer, packed.base, part.key, offset, access.operand.bytes);
@@ -66,22 +67,21 @@ bool copy_between_processes(Peer& peer, const Part& part, const Place& place, co
   return true;
 }
 
-// A copy between processes is a system call for each run of bytes. Where the target will serve orders soon anyway,
+// A single copy is a system call for each run of bytes. Where the target will handle active messages soon anyway,
 // that pays only for large puts and gets.
-bool suits_copying(Window& window, int rank, const Place& place, const Access& access) {
+bool suits_single_copy(Window& window, int rank, const Place& place, const Access& access) {
   Control* const control = window.part(rank).control;
   if (control == nullptr || place.layout != nullptr) return false;
-  if (window.epochs().are_targets_active() && (access.is_atomic() || is_small(place.bytes))) return false;
-  if (access.is_atomic() && window.epochs().has_orders_under_way(rank)) return false;
-  return window.flavor() != Flavor::dynamic || is_listed(*control, place.span);
+  if (window.epoch().is_active() && (access.is_atomic() || is_small(place.bytes))) return false;
+  if (access.is_atomic() && window.pending().has_messages_for(rank)) return false;
+  return window.flavor() != Flavor::dynamic || is_listed(*control, window.communicator(), place.span);
 }
 
 Ref<Request> reach_unmapped(Window& window, int rank, const Place& place, const Access& access, Form form) {
-  if (suits_copying(window, rank, place, access) &&
-      copy_between_processes(window.communicator().peer(rank), window.part(rank), place, access)) {
+  if (suits_single_copy(window, rank, place, access) && try_single_copy(window, rank, place, access)) {
     return nullptr;
   }
-  Ref<Request> request = window.epochs().channel(rank).add(place, access, form == Form::with_request);
+  Ref<Request> request = window.pending().queue(rank).add(place, access, form == Form::with_request);
   if (request) request->owner = window;
   return request;
 }
@@ -89,17 +89,17 @@ Ref<Request> reach_unmapped(Window& window, int rank, const Place& place, const 
 // `bytes` is how much of the target the access touches.
 Ref<Request> perform(Window& window, const Destination& to, std::size_t bytes, const Access& access, Form form) {
   if (to.rank == kProcNull) {
-    window.epochs().admit_null();
-  } else if (window.epochs().admit(to.rank); bytes > 0) {
+    window.epoch().admit_null();
+  } else if (window.epoch().admit(to.rank); bytes > 0) {
     const Place place = locate(window, to, bytes);
     const Part& part = window.part(to.rank);
-    if (access.operand.bytes > 0) window.epochs().note_store();
+    if (access.operand.bytes > 0) window.pending().note_store();
     if (!part.is_mapped) {
       if (Ref<Request> request = reach_unmapped(window, to.rank, place, access, form)) return request;
     } else if (window.flavor() == Flavor::dynamic && !window.attachments().cover(place)) {
-      reject_unattached(to.rank, place.span);
+      reject_range(to.rank, place.span);
     } else if (access.is_atomic()) {
-      const std::lock_guard lock(part.control->update_lock);
+      const UpdateGuard guard(*part.control, window.communicator());
       update(access, place.shifted_by(part.shift));
     } else if (access.operand.bytes > 0) {
       copy(access.operand, place.shifted_by(part.shift));
@@ -159,9 +159,12 @@ Ref<Request> general_get(Window& window, Buffer origin, Destination from, Form f
 
 Ref<Request> general_accumulate(Window& window, Values operand, Values result, Destination to,
                                 const Operation& operation, Form form) {
-  operation.check_for_accumulation(to.type);
-  check_elements(operand, "origin", to.type);
-  check_elements(result, "result", to.type);
+  // With no elements, any predefined operation fits any type.
+  if (to.count > 0 || !operation.is_predefined()) {
+    operation.check_for_accumulation(to.type);
+    check_elements(operand, "origin", to.type);
+    check_elements(result, "result", to.type);
+  }
   check_fit(to, "origin", operand.data.bytes, "target", bytes_at(to));
   Access access{operand.data, {}, &operation, to.type.element()};
   if (result.type == nullptr) return perform(window, to, operand.data.bytes, access, form);
@@ -191,8 +194,8 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
   }
   if (std::byte* const target =
           bytes_at(to) <= sizeof(std::uint64_t) ? plain_target(window, to, bytes_at(to)) : nullptr) {
-    window.epochs().note_store();
-    const std::lock_guard lock(window.part(to.rank).control->update_lock);
+    window.pending().note_store();
+    const UpdateGuard guard(*window.part(to.rank).control, window.communicator());
     return swap_word(operand, expected, result, target, bytes_at(to));
   }
   Value saved;

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 
+#include "mpi/services/one_sided/locks/update_guard.hpp"
 #include "mpi/services/one_sided/window.hpp"
 
 namespace tessera::mpi::rma {
@@ -27,7 +27,7 @@ struct Values {
 // Whether the call is one that gives a request. If not, the result is null.
 enum class Form : bool { plain, with_request };
 
-// These serve every access.
+// The general paths, which serve every access.
 Ref<Request> general_put(Window& window, Buffer origin, Destination to, Form form);
 Ref<Request> general_get(Window& window, Buffer origin, Destination from, Form form);
 // Without a type, the operand or the result is absent.
@@ -39,7 +39,7 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
 
 // The address of a target that is mapped, open and exactly `bytes` contiguous bytes within the window. Otherwise null.
 [[gnu::always_inline]] inline std::byte* plain_target(Window& window, const Destination& to, std::size_t bytes) {
-  if (to.rank == kProcNull || !window.epochs().is_open(to.rank) || !to.type.is_contiguous(to.count)) return nullptr;
+  if (to.rank == kProcNull || !window.epoch().is_open(to.rank) || !to.type.is_contiguous(to.count)) return nullptr;
   const Part& part = window.part(to.rank);
   const auto size = static_cast<std::uint64_t>(part.memory.size);
   std::uint64_t offset = 0;
@@ -54,7 +54,7 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
   std::byte* const target = origin.is_contiguous() ? plain_target(window, to, origin.bytes) : nullptr;
   if (target == nullptr) return void(general_put(window, origin, to, Form::plain));
   copy_with_window(target, origin.base, origin.bytes);
-  window.epochs().note_store();
+  window.pending().note_store();
 }
 
 [[gnu::always_inline]] inline void get(Window& window, const Buffer& origin, const Destination& from) {
@@ -71,8 +71,8 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
   if (target == nullptr || kernel == nullptr) {
     return void(general_accumulate(window, operand, {}, to, operation, Form::plain));
   }
-  window.epochs().note_store();
-  const std::lock_guard lock(window.part(to.rank).control->update_lock);
+  window.pending().note_store();
+  const UpdateGuard guard(*window.part(to.rank).control, window.communicator());
   kernel(operand.data.base, target, target, operand.data.bytes);
 }
 
@@ -85,8 +85,8 @@ void compare_and_swap(Window& window, const void* operand, const void* expected,
       bytes <= before.size() && to.type.is_predefined() ? plain_target(window, to, bytes) : nullptr;
   const Kernel kernel = operation.kernel_for(to.type);
   if (target == nullptr || kernel == nullptr) return general_fetch_and_op(window, operand, result, to, operation);
-  window.epochs().note_store();
-  const std::lock_guard lock(window.part(to.rank).control->update_lock);
+  window.pending().note_store();
+  const UpdateGuard guard(*window.part(to.rank).control, window.communicator());
   copy_bytes(before.data(), target, bytes);
   kernel(static_cast<const std::byte*>(operand), target, target, bytes);
   copy_bytes(static_cast<std::byte*>(result), before.data(), bytes);

@@ -25,44 +25,54 @@ constexpr std::pair<std::string_view, std::string_view> kDefaultHints[] = {
 
 }  // namespace
 
+Window::Open::Open(const Communicator& communicator, Flavor flavor, void* base, std::int64_t size, std::int64_t unit,
+                   const Info* hints)
+    : map(communicator, flavor, base, size, unit, hints),
+      attachments(communicator, *map.part(communicator.rank()).control),
+      node_locks(communicator, map),
+      lock_server(communicator, node_locks),
+      server(communicator, map.part(communicator.rank()), flavor == Flavor::dynamic ? &attachments : nullptr,
+             lock_server),
+      epoch(communicator.size()),
+      pending(communicator, map),
+      lock_client(communicator, node_locks, lock_server, pending),
+      active_target(communicator, epoch, pending, server),
+      passive_target(communicator.size(), map, epoch, pending, lock_client) {}
+
 Window::Window(Communicator& communicator, Flavor flavor, void* base, std::int64_t size, std::int64_t unit,
                const Info* hints)
     : ErrorScope(ObjectKind::window),
       flavor_(flavor),
       communicator_(private_duplicate(require_intra(communicator))),
-      hints_(make_ref<Info>()),
-      map_(std::in_place, *communicator_, flavor, base, size, unit, hints) {
-  rma::Control& control = *part(communicator_->rank()).control;
-  if (flavor == Flavor::dynamic) attachments_.emplace(control);
-  server_.emplace(*communicator_, control, attachments_ ? &*attachments_ : nullptr);
-  epochs_.emplace(*communicator_, *map_, *server_);
+      hints_(make_ref<Info>()) {
+  open_.emplace(*communicator_, flavor, base, size, unit, hints);
   for (const auto& [key, value] : kDefaultHints) hints_->set(key, value);
   adopt_hints(hints);
 }
 
-// Past the barrier, every origin has had all its answers.
+// Past the barrier, every origin has had all its replies. If it fails, others may still need this memory.
 void Window::close() {
-  epochs_->check_all_closed();
+  if (epoch().is_in_progress()) epoch().reject("the window cannot be freed yet");
+  if (active_target().is_exposed()) {
+    fail(ErrorClass::rma_sync, "the window cannot be freed between MPI_Win_post and MPI_Win_wait");
+  }
   attributes.clear();
-  epochs_->drain();
+  pending().flush_all(rma::Completion::remote);
   barrier(*communicator_).wait();
   background_thread_.reset();
-  epochs_.reset();
-  server_.reset();
-  attachments_.reset();
-  map_.reset();
+  open_.reset();
 }
 
 rma::Attachments& Window::attachments() {
-  if (!attachments_) fail(ErrorClass::rma_flavor, "the window was not made by MPI_Win_create_dynamic");
-  return *attachments_;
+  if (flavor_ != Flavor::dynamic) fail(ErrorClass::rma_flavor, "the window was not made by MPI_Win_create_dynamic");
+  return open_->attachments;
 }
 
 Window::Segment Window::segment_of(int rank) const {
   if (flavor_ == Flavor::dynamic) fail(ErrorClass::rma_flavor, "a dynamic window has no memory to share");
   if (rank == kProcNull) {
     for (int candidate = 0; candidate < size(); ++candidate) {
-      if (part(candidate).is_mapped && part(candidate).memory.size > 0) return segment_of(candidate);
+      if (part(candidate).memory.size > 0) return segment_of(candidate);
     }
     return {0, part(0).unit, nullptr};
   }
@@ -80,7 +90,7 @@ void Window::adopt_hints(const Info* hints) {
       hints_->set(key, *value);
     }
   }
-  if (!background_thread_ && !map_->is_all_mapped() && *hints_->find("no_locks") == "false") {
+  if (!background_thread_ && !open_->map.is_all_mapped() && *hints_->find("no_locks") == "false") {
     background_thread_.emplace();
   }
 }

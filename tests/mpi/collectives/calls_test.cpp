@@ -51,7 +51,7 @@ class Calls : public ::testing::Test {
 
   int below(int limit) { return static_cast<int>(random_() % limit); }
 
-  // The sizes reach from nothing, over what fits a cache line, to several posts on the board.
+  // The sizes reach from nothing, over what fits a cache line, to several slots of shared memory.
   bool draw() {
     constexpr std::array kLimits{2, 8, 8, 100, 1500, 9000};
     count = below(++draws_ % 16 == 0 ? 200'000 / size : kLimits[below(kLimits.size())]);
@@ -83,7 +83,7 @@ class Calls : public ::testing::Test {
     if (form_ == Form::persistent) MPI_Request_free(&request);
   }
 
-  void open_board() const {
+  void open_shm() const {
     for (int i = 0; i < 10; ++i) MPI_Barrier(comm);
   }
 
@@ -297,7 +297,7 @@ TEST_F(Calls, PersistentOnesStartInAnyOrderAndMixWithOthers) {
 }
 
 TEST_F(Calls, ARootThatRunsAheadOverwritesNothingUnread) {
-  open_board();
+  open_shm();
   for (const int words : {1, 50}) {
     if (rank != 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
     for (int round = 0; round < 200; ++round) {
@@ -310,7 +310,7 @@ TEST_F(Calls, ARootThatRunsAheadOverwritesNothingUnread) {
 
 // Two ranks change their way of reducing between these sizes.
 TEST_F(Calls, SumsOfMegabytesAreRightInEveryElement) {
-  open_board();
+  open_shm();
   for (const int words : {150'001, 300'001}) {
     Words mine(words);
     Words expected(words);
@@ -327,7 +327,7 @@ TEST_F(Calls, SumsOfMegabytesAreRightInEveryElement) {
 }
 
 TEST_F(Calls, RanksSleepInABarrierAndStillReceive) {
-  open_board();
+  open_shm();
   Words large(1 << 16, rank);
   MPI_Request request = MPI_REQUEST_NULL;
   [[maybe_unused]] const std::clock_t before = std::clock();
@@ -362,9 +362,9 @@ TEST_F(Calls, ASliceOfOneRanksSumDoesNotPassForTheOthersWhole) {
   MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_size(node, &sharers);
   MPI_Comm_free(&node);
-  if (size != 2 || sharers != 2) GTEST_SKIP() << "only two ranks on a board are sure to see each other's sizes";
+  if (size != 2 || sharers != 2) GTEST_SKIP() << "only two ranks in shared memory are sure to see each other's sizes";
   MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-  open_board();
+  open_shm();
   const int length = 1 << (17 + rank);
   Words words(length);
   const int result = MPI_Allreduce(MPI_IN_PLACE, words.data(), length, MPI_UINT64_T, MPI_SUM, comm);

@@ -142,7 +142,7 @@ TEST_P(Accesses, ThousandsOfSmallOnesInOneEpochAllArrive) {
   EXPECT_TRUE(fetched == sent);
 }
 
-// The owner, the ranks that do it themselves and those whose scattered target takes an order all meet here.
+// The owner, the ranks that do it themselves and those that need an active message all meet here.
 TEST_P(Accesses, NoUpdateOfOneCounterIsLost) {
   constexpr int kRounds = 300;
   const TestWindow window(GetParam(), 3);

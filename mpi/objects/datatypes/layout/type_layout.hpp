@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,11 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
+inline bool contains(Run outer, Run inner) {
+  return inner.displacement >= outer.displacement && inner.displacement <= outer.end() &&
+         inner.size <= outer.end() - inner.displacement;
+}
+
 // The layout of any number of elements of a datatype.
 class TypeLayout final : public Layout {
  public:
@@ -38,11 +44,28 @@ class TypeLayout final : public Layout {
 
   // For another process of the job. The size follows the compiled form, not the amount of data.
   std::vector<std::byte> serialize() const;
-  static Ref<const TypeLayout> deserialize(std::span<const std::byte> serialized);
 
  private:
   Piece element_;
   std::int64_t extent_;
+};
+
+// No offset or size that another process sends may be larger, so that sums of a few cannot overflow.
+inline constexpr std::int64_t kLargestOffset = std::int64_t{1} << 59;
+
+// A layout that another process has serialized.
+struct ReceivedLayout {
+  // Trusts nothing in it. Throws ErrorClass::intern unless it is a layout that can be walked.
+  static ReceivedLayout deserialize(std::span<const std::byte> serialized);
+
+  // From the lowest to the highest byte of the elements that hold so many packed bytes, which must be at least 1.
+  // Nothing if they lie too far apart for any memory.
+  std::optional<Run> span_of(std::int64_t bytes) const;
+
+  Ref<const TypeLayout> layout;
+  Run element_span;
+  std::int64_t element_size = 0;
+  std::int64_t extent = 0;
 };
 
 }  // namespace tessera::mpi

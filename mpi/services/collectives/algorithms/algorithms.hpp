@@ -26,10 +26,10 @@ Task pairwise_alltoall(Team team, Blocks in_place);
 // Needs blocks of one size. It may work in place.
 Task bruck_alltoall(Team team, Blocks outgoing, Blocks incoming);
 Task neighbour_exchange(Team team, const Topology& topology, Blocks outgoing, Blocks incoming);
-// The messages of a direct alltoall, for one group or two: in step s a rank sends s places ahead, among `places`.
+// The messages of a linear alltoall, for one group or two: in step s a rank sends s places ahead, among `places`.
 Task linear_exchange(const Team& team, int first_step, int places, const Blocks& outgoing, const Blocks& incoming);
 
-// reductions.cpp. All of them bracket the operands as Bracket says, and so give the same bits.
+// reductions.cpp. All of them combine the operands as ReductionTree says, and so give the same bits.
 // They need at least two ranks.
 Task binomial_reduce(Team team, Reduction reduction, int root);
 Task rabenseifner_reduce(Team team, Reduction reduction, int root);

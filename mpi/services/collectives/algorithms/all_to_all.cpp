@@ -20,7 +20,7 @@ Task ring_allgather(Team team, Data mine, Blocks all) {
   if (mine.is_present()) deliver(mine, all[team.rank()]);
 }
 
-// Bruck's: a rank holds the blocks from its own onwards, and doubles their number in each round.
+// A rank holds the blocks from its own onwards, and doubles their number in each round.
 Task bruck_allgather(Team team, Data mine, Blocks all) {
   if (mine.is_present()) deliver(mine, all[team.rank()]);
   PooledVector<std::size_t> starts(team.size() + 1);
@@ -70,7 +70,7 @@ Task pairwise_alltoall(Team team, Blocks in_place) {
   }
 }
 
-// Bruck's: a block that must go d places ahead is passed on in each round whose bit is set in d.
+// A block that must go d places ahead is passed on in each round whose bit is set in d.
 Task bruck_alltoall(Team team, Blocks outgoing, Blocks incoming) {
   const int size = team.size();
   const std::size_t each = incoming[0].bytes;

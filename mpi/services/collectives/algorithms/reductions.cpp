@@ -37,7 +37,7 @@ class Partial {
     absorb(partner, kept);
   }
 
-  // The first round of every reduction. Afterwards only the seated ranks go on.
+  // The first round of every reduction. Afterwards only the ranks that hold a leaf go on.
   Task pair_off(const ReductionTree& tree) {
     if (tree.holds_leaf(team_.rank())) return take_from(team_.rank() ^ 1);
     return give_to(team_.rank() ^ 1);
@@ -57,7 +57,7 @@ class Partial {
   Scratch spare_;
 };
 
-// Recursive halving cuts the vector into a piece for each seat. Neighbours must combine first, so a seat ends up with
+// Recursive halving cuts the vector into a piece for each leaf. Neighbours must combine first, so a leaf ends up with
 // the piece whose number is its own with the bits reversed.
 int piece_of(int leaf, int leaves) {
   int piece = 0;
@@ -65,7 +65,7 @@ int piece_of(int leaf, int leaves) {
   return piece;
 }
 
-// What a seat is left with after the round of that bit.
+// What a leaf is left with after the round of that bit.
 Elements held_after(int bit, int leaf, int leaves, const Shares& pieces) {
   const int width = leaves / (2 * bit);
   const int first = piece_of(leaf, leaves) / width * width;
@@ -138,7 +138,7 @@ Task recursive_doubling_allreduce(Team team, Reduction reduction) {
   if (tree.is_paired(team.rank())) co_await share_with_pair(team, tree, reduction.buffer(reduction.output));
 }
 
-// Rabenseifner's.
+// A reduce-scatter by recursive halving, and then an allgather by recursive doubling.
 Task rabenseifner_allreduce(Team team, Reduction reduction) {
   const ReductionTree tree(team.size());
   Partial partial(team, reduction, true);
@@ -157,7 +157,7 @@ Task rabenseifner_allreduce(Team team, Reduction reduction) {
   if (tree.is_paired(team.rank())) co_await share_with_pair(team, tree, reduction.buffer(reduction.output));
 }
 
-// The input is first put in the order in which halving deals it out.
+// The input is first put in the order in which halving distributes it.
 Task recursive_halving_reduce_scatter(Team team, Reduction reduction, Shares shares) {
   const ReductionTree tree(team.size());
   const int leaves = tree.leaves();

@@ -27,7 +27,7 @@ Task recursive_doubling_scan(Team team, Reduction reduction) {
   co_await scan_outputs(team, reduction, 0);
 }
 
-// Each rank hands its input to the next, which leaves an inclusive scan among all but the first.
+// Each rank passes its input to the next, which leaves an inclusive scan among all but the first.
 Task recursive_doubling_exscan(Team team, Reduction reduction) {
   Scratch saved;
   Buffer input = reduction.buffer(reduction.input);

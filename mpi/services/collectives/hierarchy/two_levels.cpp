@@ -6,12 +6,13 @@
 #include "mpi/services/collectives/algorithms/algorithms.hpp"
 #include "mpi/services/collectives/scratch.hpp"
 #include "mpi/services/collectives/selection/selection.hpp"
+#include "mpi/services/collectives/selection/shm_selection.hpp"
 #include "mpi/services/collectives/shm/shm.hpp"
 
 namespace tessera::mpi::coll {
 namespace {
 
-// A step on the board blocks, which only the caller's own thread may do. So a blocking call never suspends.
+// A step in shared memory blocks, which only the caller's own thread may do. So a blocking call never suspends.
 Task step(const Team& team, Task task) {
   if (team.shm_buffer() != nullptr) task.wait();
   return task;
@@ -30,7 +31,7 @@ Task node_bcast(const Team& node, const Data& data, int root) {
 }
 
 Task reduce_to_leader(const Team& node, const Reduction& reduction) {
-  if (node.shm_buffer() == nullptr || !shm::can_reduce(*node.shm_buffer(), *reduction.type)) {
+  if (shm_to_reduce(node.shm_buffer(), *reduction.type) == nullptr) {
     return step(node, reduce(node, reduction, 0));
   }
   shm::reduce(*node.shm_buffer(), reduction, 0);

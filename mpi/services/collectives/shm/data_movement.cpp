@@ -1,4 +1,4 @@
-// The collectives on a board that only move data.
+// The shared-memory collectives that only move data.
 #include <algorithm>
 
 #include "mpi/services/collectives/shm/pipeline.hpp"
@@ -7,7 +7,7 @@
 namespace tessera::mpi::coll::shm {
 namespace {
 
-// Starting with the next rank keeps the readers from all pulling at the same lines.
+// Starting with the next rank keeps the readers from contending for the same cache lines.
 template <class Visit>
 void for_each_other(const ShmBuffer& buffer, const Visit& visit) {
   for (int segment = 0, other = buffer.rank(); segment + 1 < buffer.size(); ++segment) {
@@ -16,7 +16,7 @@ void for_each_other(const ShmBuffer& buffer, const Visit& visit) {
   }
 }
 
-// A writer has a lane for each other rank, in the order in which it visits them.
+// A writer has a segment for each other rank, in the order in which it visits them.
 int segment_from(const ShmBuffer& buffer, int writer) {
   return buffer.rank() - writer - 1 + (writer > buffer.rank() ? buffer.size() : 0);
 }
@@ -40,15 +40,17 @@ auto reader_of_all(const ShmBuffer& buffer, const Pipeline& pipeline, const Bloc
 }  // namespace
 
 void barrier(ShmBuffer& buffer) {
-  const ShmBuffer::Step step = buffer.take_steps(1);
-  buffer.make_room(step, 0);
-  buffer.publish(step, 0);
-  for_each_other(buffer, [&](int other, int) { buffer.await_flag(other, step); });
-  buffer.finish(step);
-  buffer.note_finished_by_all(step - 1);
+  const Step step = buffer.take_steps(1);
+  const auto arrive = [&](std::size_t) {
+    buffer.make_room(step, 0);
+    buffer.publish(step, 0);
+  };
+  buffer.exchange(step, 1, 1, arrive, [&](std::size_t) {
+    for_each_other(buffer, [&](int other, int) { buffer.await_flag(other, step); });
+  });
 }
 
-// A reader follows the root's size, so that the board stays usable if its own is wrong.
+// A reader follows the root's size, so that the buffer stays usable if its own is wrong.
 void bcast(ShmBuffer& buffer, const Buffer& data, int root) {
   if (buffer.rank() == root) return Pipeline(buffer, Flow::from_one, data.bytes).only_write(writer_of(data));
   const std::size_t published = buffer.await_flag(root, buffer.take_steps(0));

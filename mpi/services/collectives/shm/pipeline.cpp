@@ -7,7 +7,7 @@
 namespace tessera::mpi::coll::shm {
 namespace {
 
-// With a core each, a reader can start as soon as the first small portion is there.
+// With a core each, a reader can start as soon as the first small chunk is there.
 constexpr std::size_t kChunksToOverlap = 4;
 // All slots of two ranks pass through both their caches, and must leave room there for the user's data.
 constexpr std::size_t kLargestSegmentOfPair = 32 << 10;

@@ -1,4 +1,4 @@
-// What the collectives on a board have in common: data of any size passes through it a portion at a time.
+// Data of any size passes through the shared-memory buffer as a pipeline of chunks.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 namespace tessera::mpi::coll::shm {
 
-// One step's part of the data. A post has lanes of equal size: one for all readers, or one for each.
+// One step's part of the data. A slot has segments of equal size: one for all readers, or one for each.
 struct Chunk {
   std::size_t slot_bytes() const { return segments * bytes; }
   bool is_inline() const { return slot_bytes() <= ShmBuffer::kInlineBytes; }
@@ -22,12 +22,12 @@ struct Chunk {
     is_swapped ? block.copy_out(offset, segment, bytes_of(block)) : block.unpack(offset, segment, bytes_of(block));
   }
 
-  ShmBuffer::Step step;
+  Step step;
   std::size_t offset;
   std::size_t bytes;
   std::size_t segments;
   bool is_swapped = false;                    // its reader will be the next to fill its slot
-  CacheOwner holder = CacheOwner::this_core;  // of the post that it is being written to
+  CacheOwner holder = CacheOwner::this_core;  // of the slot that it is being written to
 };
 
 [[noreturn, gnu::cold]] void reject_size(int writer, std::size_t published, std::size_t expected);
@@ -39,7 +39,7 @@ inline Flow towards_root(const ShmBuffer& buffer) { return buffer.size() == 2 ? 
 
 class Pipeline {
  public:
-  // Each lane carries `total` bytes in all, and never a part of a `unit`.
+  // Each segment carries `total` bytes in all, and never a part of a `unit`.
   Pipeline(ShmBuffer& buffer, Flow flow, std::size_t total, int segments = 1, std::size_t unit = 1)
       : buffer_(buffer),
         flow_(flow),
@@ -64,7 +64,7 @@ class Pipeline {
   template <class Write>
   void publish(Chunk chunk, const Write& write) const {
     buffer_.make_room(chunk.step, chunk.slot_bytes());
-    if (!chunk.is_inline()) chunk.holder = buffer_.give_away(slot_of(chunk, buffer_.rank()));
+    if (!chunk.is_inline()) chunk.holder = buffer_.note_write(slot_of(chunk, buffer_.rank()));
     std::byte* const slot = data(chunk, buffer_.rank());
     write(chunk, slot);
     if (!chunk.is_inline() && chunk.holder == CacheOwner::this_core && !buffer_.is_oversubscribed()) {
@@ -73,7 +73,7 @@ class Pipeline {
     buffer_.publish(chunk.step, announced_);
   }
 
-  // Waits for a post.
+  // Waits for the writer's flag.
   std::byte* segment(const Chunk& chunk, int writer, int index = 0) const {
     const std::size_t published = buffer_.await_flag(writer, chunk.step);
     if (published != announced_) [[unlikely]] {
@@ -84,7 +84,7 @@ class Pipeline {
     return data(chunk, writer) + static_cast<std::size_t>(index) * chunk.bytes;
   }
 
-  // `write(portion, post)` fills a post, and `read(portion)` takes what it needs with lane().
+  // `write(chunk, slot)` fills a slot, and `read(chunk)` takes what it needs with segment().
   template <class Write>
   void only_write(const Write& write) const {
     for (std::size_t index = 0; index < steps_; ++index) {
@@ -101,16 +101,13 @@ class Pipeline {
     }
   }
 
-  // For when every rank reads every other's posts. A portion is written before it is read, so data may be in place.
+  // For when every rank reads every other's data. A chunk is written before it is read, so data may be in place.
   template <class Write, class Read>
   void write_and_read(const Write& write, const Read& read) const {
     const std::size_t lead = buffer_.is_oversubscribed() ? ShmBuffer::kLead : 2;
-    for (std::size_t index = 0, published = 0; index < steps_; ++index) {
-      for (; published < std::min(steps_, index + lead); ++published) publish(chunk(published), write);
-      read(chunk(index));
-      buffer_.finish(first_ + index);
-      buffer_.note_finished_by_all(index < lead ? first_ - 1 : first_ + index - lead);
-    }
+    buffer_.exchange(
+        first_, steps_, lead, [&](std::size_t index) { publish(chunk(index), write); },
+        [&](std::size_t index) { read(chunk(index)); });
   }
 
  private:
@@ -118,8 +115,8 @@ class Pipeline {
 
   void cut(std::size_t unit);
 
-  // It is fastest to write to cache lines that one was the last to read. So roots that take turns use the same slots,
-  // and two ranks that both write swap theirs after each lap.
+  // It is fastest to write to cache lines that one was the last to read. So successive roots use the same slots,
+  // and two ranks that both write swap theirs each time the ring wraps.
   std::size_t slot_of(const Chunk& chunk, int writer) const {
     const int lap = buffer_.size() == 2 ? static_cast<int>(chunk.step / ShmBuffer::kSlots % 2) : 0;
     const int index = flow_ == Flow::from_one ? lap : flow_ == Flow::all_to_all ? writer ^ lap : writer;
@@ -136,7 +133,7 @@ class Pipeline {
   std::size_t segments_;
   std::size_t chunk_;
   std::size_t steps_ = 1;
-  ShmBuffer::Step first_;
+  Step first_;
 };
 
 }  // namespace tessera::mpi::coll::shm

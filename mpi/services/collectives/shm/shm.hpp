@@ -1,4 +1,5 @@
-// Collectives on a node's board. They are flat: with small data, every rank posts once and needs its core once.
+// Collectives in a node's shared memory. They are flat: with small data, every rank publishes once and needs its core
+// once.
 #pragma once
 
 #include "mpi/services/collectives/blocks.hpp"
@@ -15,12 +16,7 @@ void scatter(ShmBuffer& buffer, const Blocks& all, const Data& mine, int root);
 void allgather(ShmBuffer& buffer, const Data& mine, const Blocks& all);
 void alltoall(ShmBuffer& buffer, const Blocks& outgoing, const Blocks& incoming);
 
-// Whether the elements can lie side by side in a post. The results have the same bits as those of the messages' way.
-inline bool can_reduce(const ShmBuffer& buffer, const Datatype& type) {
-  const auto largest = static_cast<std::int64_t>(ShmBuffer::kSlotBytes);
-  return type.size() > 0 && type.lb() == 0 && type.true_lb() >= 0 && type.true_ub() <= type.extent() &&
-         type.extent() <= largest && type.extent() * buffer.size() <= largest;
-}
+// These need a datatype that shm_to_reduce accepts.
 void reduce(ShmBuffer& buffer, const Reduction& reduction, int root);
 void allreduce(ShmBuffer& buffer, const Reduction& reduction);
 void reduce_scatter(ShmBuffer& buffer, const Reduction& reduction, const Shares& shares);

@@ -1,4 +1,4 @@
-// In a post, elements lie as they do in the user's memory, so offsets and sizes here count extents and not packed
+// In a slot, elements lie as they do in the user's memory, so offsets and sizes here count extents and not packed
 // bytes.
 #include <algorithm>
 #include <bit>
@@ -57,7 +57,7 @@ class Reducer {
  private:
   template <class Operand>
   struct Tree {
-    // Returns where the result of those seats is: at `out`, unless they hold one rank.
+    // Returns where the result of those leaves is: at `out`, unless they hold one rank.
     const std::byte* fold(int first, int leaves, std::byte* out, std::byte* spare) const {
       if (leaves == 1) {
         const int rank = tree.first_rank_of(first);
@@ -113,8 +113,8 @@ void reduce_whole(ShmBuffer& buffer, const Reducer& reducer, int root) {
   pipeline.only_write(write);
 }
 
-// Each rank reduces one slice of each stretch of the vector. A post has a lane for every slice. A result overwrites
-// the next rank's operand, whose cache lines the reducer has just fetched, and its next post says that it is there.
+// Each rank reduces one slice of each stretch of the vector. A slot has a segment for every slice. A result overwrites
+// the next rank's operand, whose cache lines the reducer has just fetched, and its next flag says that it is there.
 void reduce_in_slices(ShmBuffer& buffer, const Reducer& reducer, int root) {
   const int me = buffer.rank();
   const auto ranks = static_cast<std::size_t>(buffer.size());
@@ -125,7 +125,7 @@ void reduce_in_slices(ShmBuffer& buffer, const Reducer& reducer, int root) {
   const std::size_t stretches = pipeline.steps();
   buffer.take_steps(1);
 
-  // All posts are laid out like the first, and the last stretch may fill only some lanes. An empty post follows it.
+  // All slots are laid out like the first, and the last stretch may fill only some segments. An empty step follows it.
   const Chunk first = pipeline.chunk(0);
   const auto chunk = [&](std::size_t stretch) {
     return Chunk{first.step + stretch, 0, stretch < stretches ? first.bytes : 0, ranks};
@@ -144,7 +144,7 @@ void reduce_in_slices(ShmBuffer& buffer, const Reducer& reducer, int root) {
       return rank == me ? reducer.input(start(stretch, me)) : pipeline.segment(chunk(stretch), rank, me);
     };
     reducer.fold(operand, result(stretch, me), length(stretch, me));
-    // Now, since the next reader takes the lines away.
+    // Copy it now, before the next reader takes its cache lines.
     if (wants_result) reducer.move(result(stretch, me), reducer.output(start(stretch, me)), length(stretch, me));
   };
   const auto collect = [&](std::size_t stretch) {
@@ -187,7 +187,7 @@ void reduce(ShmBuffer& buffer, const Reduction& reduction, int root) { reduce_fo
 
 void allreduce(ShmBuffer& buffer, const Reduction& reduction) { reduce_for(buffer, reduction, kEveryRank); }
 
-// In place, the result may overwrite a part of the rank's own share, so that passes through the board too.
+// In place, the result may overwrite a part of the rank's own share, so that passes through the buffer too.
 void reduce_scatter(ShmBuffer& buffer, const Reduction& reduction, const Shares& shares) {
   const Reducer reducer(buffer, reduction);
   const int me = buffer.rank();

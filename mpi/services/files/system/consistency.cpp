@@ -130,7 +130,7 @@ Consistency::Lock::Lock(const Consistency& owner, Run bounds, Direction directio
     : range(owner.needs_guard() ? whole_cache_blocks(bounds) : bounds) {
   const bool is_write = direction == Direction::write;
   if (is_needed && owner.locks_ == Locks::folder) {
-    on_file.emplace(owner.lock_folder_);
+    on_file.emplace(owner.lock_folder_, owner.comm_);
   } else if (is_needed || (is_write && owner.system_.file_system() == FileSystem::local)) {
     on_range.emplace(owner.system_, range.displacement, range.size, is_write);
   }

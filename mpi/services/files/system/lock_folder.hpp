@@ -4,12 +4,17 @@
 
 #include <string>
 
+namespace tessera::mpi {
+class Communicator;
+}
+
 namespace tessera::mpi::files {
 
 class LockFolder {
  public:
   // Waits for its turn. The holder must wait for no other rank.
-  explicit LockFolder(std::string path);
+  // Throws if a rank is lost meanwhile, for it may be the holder.
+  LockFolder(std::string path, const Communicator& comm);
   ~LockFolder();
   LockFolder(const LockFolder&) = delete;
   LockFolder& operator=(const LockFolder&) = delete;

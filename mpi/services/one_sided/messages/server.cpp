@@ -1,171 +1,227 @@
 #include "mpi/services/one_sided/messages/server.hpp"
 
-#include <cstring>
-#include <mutex>
+#include <array>
 #include <utility>
 
 #include "mpi/base/error.hpp"
-#include "mpi/engine/job/runtime.hpp"
 #include "mpi/engine/progress/background_thread.hpp"
-#include "mpi/services/collectives/scratch.hpp"
 #include "mpi/services/collectives/values.hpp"
+#include "mpi/services/one_sided/locks/update_guard.hpp"
 
 namespace tessera::mpi::rma {
+namespace {
 
-// Reads a batch and writes its answer.
-class Server::Batch {
- public:
-  Buffer room() const { return orders_.part(0, kLargestBatch); }
-  void open(std::size_t bytes) {
-    read_ = 0;
-    end_ = bytes;
-    written_ = sizeof(Reply);
-    head_ = {};
-  }
+// An atomic access is staged in temporary memory. It is larger than its target only if its datatype overlaps itself,
+// which the standard forbids.
+constexpr std::int64_t kMostOverlap = std::int64_t{1} << 20;
 
-  bool has_orders() const { return read_ < end_; }
-  ActiveMessage next_order() {
-    ActiveMessage message{};
-    std::memcpy(&message, next_part(sizeof message).base, sizeof message);
-    return message;
-  }
-  // These two are for small parts.
-  Buffer next_part(std::size_t bytes) {
-    return {orders_.data() + std::exchange(read_, read_ + room_for(bytes)), bytes};
-  }
-  Buffer next_result(std::size_t bytes) {
-    std::memset(reply_.data() + written_, 0, room_for(bytes));
-    return {reply_.data() + std::exchange(written_, written_ + room_for(bytes)), bytes};
-  }
+// A receive that has failed without meeting a message would do so again.
+bool is_last(const Request& receive) { return receive.has_failed() && receive.status.source == kAnySource; }
 
-  void refuse(Run span) {
-    if (head_.refused.size == 0) head_.refused = span;
-  }
-  Buffer reply() const {
-    std::memcpy(reply_.data(), &head_, sizeof head_);
-    return reply_.part(0, written_);
-  }
+Task receive_body(PeerChannel channel, Buffer room) {
+  const Status status = co_await channel.receive(Tag::body, room);
+  require_well_formed(status.bytes == room.bytes);
+}
 
- private:
-  Scratch orders_{kLargestBatch};
-  Scratch reply_{kLargestBatch};
-  std::size_t read_ = 0;
-  std::size_t end_ = 0;
-  std::size_t written_ = 0;
-  Reply head_;
-};
+Task discard_body(PeerChannel channel) {
+  const coll::PendingMessage body = channel.receive(Tag::body, Buffer());
+  co_await body.request().settled();
+}
 
-Server::Server(const Communicator& communicator, Control& control, const Attachments* attachments)
-    : communicator_(communicator), control_(control), attachments_(attachments) {
+// Answers the batch that has failed, and all later ones, so that their origin does not wait for ever.
+Task reject_batches(PeerChannel channel) {
+  static constexpr Reply kRejection{Refusal::rejected};
+  for (;;) {
+    co_await channel.send(Tag::reply, bytes_of(kRejection));
+    const coll::PendingMessage next = channel.receive(Tag::batch, Buffer());
+    co_await next.request().settled();
+    if (is_last(next.request())) co_return;
+  }
+}
+
+}  // namespace
+
+Server::Server(const Communicator& communicator, const Part& own, const Attachments* attachments, LockServer& locks)
+    : communicator_(communicator), own_(own), attachments_(attachments), locks_(locks) {
   const AnyThreadScope scope;
-  Task listener = listen();
-  tasks_.push_back(std::move(listener));
+  listener_ = listen().request();
+}
+
+bool Server::has_completed(int rank) const {
+  const auto found = origins_.find(rank);
+  return (found != origins_.end() && (found->second.completions > 0 || found->second.failure)) ||
+         PeerChannel(communicator_, rank).loss();
+}
+
+void Server::take_completion(int rank) {
+  Origin& origin = origins_[rank];
+  if (origin.completions == 0) {
+    std::rethrow_exception(origin.failure ? origin.failure : PeerChannel(communicator_, rank).loss());
+  }
+  --origin.completions;
 }
 
 Task Server::listen() {
-  const PeerChannel anyone(communicator_, kAnySource);
   for (WindowNotice notice{};;) {
-    const Status status = co_await anyone.receive(Tag::notice, bytes_of(notice));
-    if (notice == WindowNotice::hello) tasks_.push_back(serve(PeerChannel(communicator_, status.source)));
-    if (notice == WindowNotice::released) admit_waiting();
-    if (notice == WindowNotice::complete) ++completions_;
+    const coll::PendingMessage arrival = PeerChannel(communicator_, kAnySource).receive(Tag::notice, bytes_of(notice));
+    const Status status = co_await arrival.request().settled();
+    if (is_last(arrival.request())) co_return;
+    if (arrival.request().has_failed() || status.bytes != sizeof notice) continue;
+    if (status.source < 0 || status.source >= communicator_.size()) continue;
+
+    if (notice == WindowNotice::lock_changed) locks_.resume_waiting();
+    if (notice == WindowNotice::complete) ++origins_[status.source].completions;
+    if (notice != WindowNotice::hello) continue;
+    Origin& origin = origins_[status.source];
+    if (!origin.task) origin.task = serve(PeerChannel(communicator_, status.source), origin).request();
   }
 }
 
-Task Server::serve(PeerChannel origin) {
+Task Server::serve(PeerChannel channel, Origin& origin) {
   try {
-    for (Batch batch;;) {
-      const Status status = co_await origin.receive(Tag::batch, batch.room());
-      for (batch.open(status.bytes); batch.has_orders();) {
-        const ActiveMessage message = batch.next_order();
-        if (message.kind == ActiveMessage::Kind::lock) {
-          co_await acquire(message.lock_type);
-        } else if (message.kind == ActiveMessage::Kind::try_lock) {
-          *batch.next_result(sizeof(bool)).base = std::byte{control_.epoch_lock.try_shared()};
-        } else if (message.kind == ActiveMessage::Kind::unlock) {
-          control_.epoch_lock.release(message.lock_type);
-          admit_waiting();
-        } else if (message.kind == ActiveMessage::Kind::complete) {
-          ++completions_;
-        } else {
-          co_await carry_out(origin, message, batch);
-        }
-      }
+    co_await serve_batches(channel, origin);
+  } catch (const std::exception&) {
+    origin.failure = std::current_exception();
+  }
+  unlock_for(origin);
+  if (!channel.loss()) co_await reject_batches(channel);
+}
+
+Task Server::serve_batches(PeerChannel channel, Origin& origin) {
+  std::array<std::byte, kLargestInlineBatch> first;
+  for (;;) {
+    const Status status = co_await channel.receive(Tag::batch, bytes_of(first));
+    ReceivedBatch batch({first.data(), status.bytes});
+    if (batch.missing_body().bytes > 0) {
       const BackgroundThread::Work work;
-      co_await origin.send(Tag::reply, batch.reply());
+      co_await receive_body(channel, batch.missing_body());
     }
-  } catch (const std::exception& failure) {
-    // No call of this rank could return it, and the origin would wait for ever.
-    abort_job(1, fmt::format("rank {} cannot serve a one-sided access: {}", job().rank, failure.what()));
+    while (batch.has_messages()) {
+      const ActiveMessage message = batch.next_message();
+      if (message.kind <= ActiveMessage::Kind::conditional) {
+        co_await access(channel, origin, message, batch);
+      } else if (message.kind == ActiveMessage::Kind::lock) {
+        co_await lock_for(origin, message.lock_type, batch);
+      } else {
+        synchronize(origin, message.kind, batch);
+      }
+    }
+    const BackgroundThread::Work work;
+    co_await channel.send(Tag::reply, batch.finish_reply());
   }
 }
 
-// The flag is raised before the lock is looked at again, and a releaser looks at the flag afterwards.
-Task Server::acquire(LockType type) {
-  const EpochLock::Ticket ticket = control_.epoch_lock.ask(type);
-  if (control_.epoch_lock.is_granted(ticket)) co_return;
-  const Ref<Signal> granted = make_ref<Signal>();
-  waiting_.push_back({ticket, granted});
-  control_.has_waiting_tickets = true;
-  admit_waiting();
-  co_await *granted;
+Task Server::lock_for(Origin& origin, LockType type, ReceivedBatch& batch) {
+  require_well_formed(!origin.held && !origin.lacks_lock);
+  try {
+    co_await locks_.acquire(type);
+    origin.held = type;
+  } catch (const Error&) {
+    origin.lacks_lock = true;
+    batch.refuse(Refusal::broken_lock);
+  }
 }
 
-void Server::admit_waiting() {
-  if (waiting_.empty()) return;
-  std::erase_if(waiting_, [this](const Waiting& waiting) {
-    if (!control_.epoch_lock.is_granted(waiting.ticket)) return false;
-    waiting.granted->complete();
-    return true;
-  });
-  if (waiting_.empty()) control_.has_waiting_tickets = false;
+void Server::synchronize(Origin& origin, ActiveMessage::Kind kind, ReceivedBatch& batch) {
+  const bool has_asked = origin.held || origin.lacks_lock;
+  if (kind == ActiveMessage::Kind::try_lock) {
+    require_well_formed(!has_asked);
+    const Buffer was_granted = batch.next_result(1);
+    if (locks_.try_shared()) origin.held = LockType::shared;
+    *was_granted.base = std::byte{origin.held.has_value()};
+  } else if (kind == ActiveMessage::Kind::unlock) {
+    require_well_formed(has_asked);
+    unlock_for(origin);
+  } else {
+    ++origin.completions;
+  }
 }
 
-Task Server::carry_out(PeerChannel origin, ActiveMessage message, Batch& batch) {
+void Server::unlock_for(Origin& origin) {
+  origin.lacks_lock = false;
+  if (origin.held) locks_.release(*std::exchange(origin.held, std::nullopt));
+}
+
+// The one place where an origin's offset becomes an address. Gives nothing if it has refused the access.
+std::optional<Buffer> Server::locate(const ActiveMessage& message, const ReceivedLayout& layout,
+                                     ReceivedBatch& batch) const {
+  const auto bytes = static_cast<std::int64_t>(message.target_bytes);
+  const std::optional<Run> relative = layout.layout ? layout.span_of(bytes) : Run{0, bytes};
+  if (!relative || message.offset < -kLargestOffset || message.offset > kLargestOffset) {
+    batch.refuse(Refusal::out_of_range, {message.offset, bytes});
+    return std::nullopt;
+  }
+  const Place place{message.offset,
+                    message.target_bytes,
+                    layout.layout.get(),
+                    {message.offset + relative->displacement, relative->size}};
+  const bool is_inside =
+      attachments_ != nullptr ? attachments_->cover(place) : contains({0, own_.memory.size}, place.span);
+  if (!is_inside || (message.kind != ActiveMessage::Kind::plain && bytes > place.span.size + kMostOverlap)) {
+    batch.refuse(Refusal::out_of_range, place.span);
+    return std::nullopt;
+  }
+  return place.shifted_by(own_.memory.displacement);
+}
+
+// A refused access still takes its body, and sends an empty result, so that origin and target stay in step.
+Task Server::access(PeerChannel channel, const Origin& origin, ActiveMessage message, ReceivedBatch& batch) {
   const BackgroundThread::Work work;
-  Ref<const TypeLayout> layout;
+  ReceivedLayout layout;
   if (message.layout_bytes > 0) {
     Scratch memory;
     Buffer serialized = batch.next_part(message.layout_bytes);
     if (!is_small(serialized.bytes)) {
       serialized.base = memory.reserve(serialized.bytes);
-      co_await origin.receive(Tag::body, serialized);
+      co_await receive_body(channel, serialized);
     }
-    layout = TypeLayout::deserialize({serialized.base, serialized.bytes});
+    layout = ReceivedLayout::deserialize({serialized.base, serialized.bytes});
   }
-  const Place place{message.address, message.target_bytes, layout.get(), message.span};
-  const Buffer target = place.shifted_by(0);
-  const bool is_allowed = attachments_ == nullptr || attachments_->cover(place);
-  if (!is_allowed) batch.refuse(message.span);
+  Access access{batch.next_part(message.operand_bytes), batch.next_result(message.result_bytes)};
+  if (message.kind == ActiveMessage::Kind::conditional) access.expected = batch.next_part(message.target_bytes).base;
+  if (origin.lacks_lock) batch.refuse(Refusal::broken_lock);
+  std::optional<Buffer> target = origin.lacks_lock ? std::nullopt : locate(message, layout, batch);
 
   // A large put or get needs no copy.
-  const bool is_direct = message.kind == ActiveMessage::Kind::plain && is_allowed;
-  Scratch operand_memory;
-  Scratch result_memory;
-  Access access{batch.next_part(message.operand_bytes), batch.next_result(message.result_bytes)};
+  const bool is_plain = message.kind == ActiveMessage::Kind::plain;
   const bool has_large_operand = !is_small(message.operand_bytes);
   const bool has_large_result = !is_small(message.result_bytes);
-  if (has_large_operand) {
-    access.operand = is_direct ? target : Buffer{operand_memory.reserve(message.operand_bytes), message.operand_bytes};
-    co_await origin.receive(Tag::body, access.operand);
+  Scratch operand_memory;
+  Scratch result_memory;
+  if (has_large_operand && !target) {
+    co_await discard_body(channel);
+  } else if (has_large_operand && is_plain) {
+    co_await receive_body(channel, *target);
+  } else if (has_large_operand) {
+    access.operand.base = operand_memory.reserve(message.operand_bytes);
+    co_await receive_body(channel, access.operand);
+    target = locate(message, layout, batch);  // The memory may have been detached meanwhile.
   }
-  if (has_large_result) {
-    access.result = is_direct ? target : Buffer{result_memory.reserve(message.result_bytes), message.result_bytes};
-  }
-  if (message.kind == ActiveMessage::Kind::conditional) access.expected = batch.next_part(message.target_bytes).base;
 
-  if (is_direct) {
-    if (!has_large_result) copy(target, access.result);
-    if (!has_large_operand) copy(access.operand, target);
-  } else if (is_allowed) {
-    access.operation = &Operation::predefined(message.operation);
-    access.element = &Datatype::predefined(message.element);
-    const std::lock_guard lock(control_.update_lock);
-    update(access, target);
-  } else {
-    access.result.bytes = 0;
+  if (target && !is_plain) {
+    if (has_large_result) access.result.base = result_memory.reserve(message.result_bytes);
+    if (!apply(message, access, *target, batch)) target.reset();
+  } else if (target && has_large_result) {
+    access.result = *target;
+  } else if (target && !has_large_operand) {
+    message.operand_bytes > 0 ? copy(access.operand, *target) : copy(*target, access.result);
   }
-  if (has_large_result) co_await origin.send(Tag::result, access.result);
+  if (!has_large_result) co_return;
+  if (!target) access.result = Buffer();
+  co_await channel.send(Tag::result, access.result);
+}
+
+bool Server::apply(const ActiveMessage& message, Access access, const Buffer& target, ReceivedBatch& batch) const {
+  access.operation = &Operation::predefined(message.operation);
+  access.element = &Datatype::predefined(message.element);
+  try {
+    const UpdateGuard guard(*own_.control, communicator_);
+    update(access, target);
+    return true;
+  } catch (const Error&) {
+    batch.refuse(Refusal::broken_lock);
+    return false;
+  }
 }
 
 }  // namespace tessera::mpi::rma

@@ -1,63 +1,70 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <vector>
 
 #include "mpi/services/collectives/blocks.hpp"
-#include "mpi/services/one_sided/messages/format.hpp"
+#include "mpi/services/one_sided/access.hpp"
+#include "mpi/services/one_sided/messages/peer_channel.hpp"
 
 namespace tessera::mpi::rma {
 
+// Local: the origin's buffers are free again. Remote: the target has done everything.
 enum class Completion { local, remote };
 
-// An origin's orders for one target. Small ones gather until a synchronisation sends them, or the batch is full.
+// An origin's active messages for one target. Small ones coalesce until a synchronisation, or until the batch is full.
 class TargetQueue {
  public:
-  explicit TargetQueue(PeerChannel channel_to) : channel_(channel_to) { channel_.notify(WindowNotice::hello); }
-
-  // Returns a request for when the origin's buffers are free again: null if that is now, or if nobody `asks`.
-  Ref<Request> add(const Place& place, const Access& access, bool asks);
-  void add(ActiveMessage::Kind kind, LockType lock_type = LockType::shared);
-  // For a shared lock. The flag is set when the batch is answered.
-  void add_try_lock(bool& was_granted);
-
-  // Whether the target has carried out everything.
-  bool is_idle() {
-    forget_answered();
-    return batch_.orders.empty() && sent_.empty();
+  // `base` is the start of the target's part, by its own addresses.
+  TargetQueue(PeerChannel channel, std::int64_t base) : channel_(channel), base_(base) {
+    channel_.notify(WindowNotice::hello);
   }
 
-  void send();
-  // Complete when all that has been sent is carried out; it may be null if that is so already.
-  Ref<Request> last_batch() const { return sent_.empty() ? nullptr : sent_.back().request; }
-  // Waits for the batches sent so far, or only for those that use the origin's buffers. Throws if one was refused.
+  // Returns a request for local completion: null if that is now, or if none is wanted.
+  Ref<Request> add(const Place& place, const Access& access, bool wants_request);
+  void add(ActiveMessage::Kind kind, LockType lock_type = LockType::shared);
+  // For a shared lock. The flag is set when the reply comes.
+  void add_try_lock(std::uint8_t& was_granted);
+
+  // Returns the request of the latest batch.
+  Ref<Request> send();
+  // For the batches sent so far. Throws the first failure since the last wait, and always if the target is lost.
   void wait(Completion completion);
+  // Whether nothing is left to send, to wait for or to report.
+  bool is_idle();
 
  private:
   struct Batch {
-    std::vector<std::byte> orders;
+    std::vector<std::byte> bytes;  // a header and active messages, or nothing
     std::vector<Data> small_results;
     std::size_t reply_bytes = sizeof(Reply);
-    // Only the last order can have these.
+    // Only the last message can have these.
     std::vector<std::byte> large_layout;
     Data large_operand;
     Data large_result;
   };
+
   struct Sent {
     Ref<Request> request;
-    bool uses_buffers;
+    std::uint64_t number;
   };
 
-  static Task deliver(PeerChannel channel_to, Batch batch);
-
-  void make_room(std::size_t order_bytes, std::size_t reply_bytes);
+  static Task deliver(PeerChannel channel, Batch given);
+  void make_room(std::size_t message_bytes, std::size_t reply_bytes);
   void append(const Buffer& part);
-  void forget_answered();
+  void retire(std::deque<Sent>& sent);
+  void await(std::deque<Sent>& sent, std::uint64_t end);
 
   PeerChannel channel_;
+  std::int64_t base_;
   Batch batch_;
-  std::deque<Sent> sent_;
+  Ref<Request> latest_ = completed_request();
+  std::uint64_t next_number_ = 0;
+  std::deque<Sent> using_buffers_;  // the batches that local completion waits for
+  std::deque<Sent> others_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace tessera::mpi::rma

@@ -1,38 +1,18 @@
-// The locks of one rank's part of a window. They lie in shared memory if the node has any, so that its other ranks
-// take them without the owner's help, and on a par with the owner, who takes them for the ranks elsewhere.
+// The locks of one rank's part of a window. They lie in shared memory if the node has any, so that its other ranks take
+// them without the owner's help. The owner takes them on behalf of the ranks of other nodes.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <thread>
 
-#include "mpi/base/copy/cache_hints.hpp"
 #include "mpi/objects/datatypes/layout/type_layout.hpp"
 
 namespace tessera::mpi::rma {
 
 enum class LockType : std::uint8_t { shared, exclusive };
 
-// Its holder never waits for anything.
-class SpinLock {
- public:
-  void lock() {
-    while (is_held_.exchange(true)) {
-      for (int spins = 0; is_held_.load(std::memory_order_relaxed); ++spins) {
-        spins < kSpinsBeforeYielding ? pause_spinning() : std::this_thread::yield();
-      }
-    }
-  }
-  void unlock() { is_held_.store(false, std::memory_order_release); }
-
- private:
-  static constexpr int kSpinsBeforeYielding = 100;
-
-  std::atomic<bool> is_held_ = false;
-};
-
-// MPI_Win_lock's. It is granted in the order of asking, so that nobody starves.
+// The lock of MPI_Win_lock: a reader-writer ticket lock, so that nobody starves.
 class EpochLock {
  public:
   struct Ticket {
@@ -62,19 +42,20 @@ class EpochLock {
   std::atomic<std::uint64_t> released_ = 0;
 };
 
-inline bool contains(Run outer, Run inner) {
-  return inner.displacement >= outer.displacement && inner.displacement <= outer.end() &&
-         inner.size <= outer.end() - inner.displacement;
-}
-
-// All zeros is its first state.
+// Zeroed memory is a valid initial state.
 struct Control {
   alignas(128) EpochLock epoch_lock;
   // Whether the owner holds tickets for others, and so must hear of every release.
   std::atomic<bool> has_waiting_tickets = false;
+  // Set when a ticket will never be released, because its holder is lost or has given up. No later one is granted.
+  std::atomic<bool> is_broken = false;
+  std::atomic<int> sleepers = 0;  // the waits for this lock that have gone to sleep
 
-  // Held for each accumulate and atomic call, whichever way it comes, and for the list below.
-  alignas(128) SpinLock update_lock;
+  // The owner's own sleeping waits, for any of the window's locks.
+  alignas(128) std::atomic<int> sleeping_waits = 0;
+
+  // A spin lock for each accumulate and atomic call, and for the list below: one more than the holder's rank, or 0.
+  alignas(128) std::atomic<int> updater = 0;
   // As much of a dynamic window's memory as fits here. Only the owner knows of the rest.
   std::array<Run, 30> attached{};
 };
