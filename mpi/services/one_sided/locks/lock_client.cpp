@@ -84,7 +84,7 @@ void LockClient::acquire_all() {
   }
 }
 
-// One round trip for all targets. Returns the first rank that refused, and holds only those below it.
+// One round trip for all targets. Returns the position of the first that refused, and holds only those before it.
 int LockClient::try_all() {
   const int size = communicator_.size();
   for (int rank = 0; rank < size; ++rank) {
@@ -99,11 +99,12 @@ int LockClient::try_all() {
   error.attempt([this] { pending_.flush_all(Completion::local); });
 
   int first_refusal = size;
-  for (int rank = 0; rank < size; ++rank) {
-    if (targets_[rank].was_granted != 0) {
-      targets_[rank].held = LockType::shared;
+  for (int position = 0; position < size; ++position) {
+    Target& target = targets_[rank_at(position)];
+    if (target.was_granted != 0) {
+      target.held = LockType::shared;
     } else {
-      first_refusal = std::min(first_refusal, rank);
+      first_refusal = std::min(first_refusal, position);
     }
   }
   error.throw_if_any();
@@ -111,25 +112,29 @@ int LockClient::try_all() {
   return first_refusal;
 }
 
-// A program may take its own locks in another order, so a wait that lasts too long releases all and starts again.
+// A program may take its own locks in another order, so a wait that lasts too long releases all and starts again. It
+// then tries the other direction, and keeps it for later calls: nearly all programs lock in rising or in falling order.
 void LockClient::acquire_in_order(int first) {
   std::chrono::microseconds timeout = kFirstTimeout;
-  for (int rank = first; rank < communicator_.size();) {
+  for (int position = first; position < communicator_.size();) {
+    const int rank = rank_at(position);
     request(rank, LockType::shared);
-    if (await(rank, rank == 0 ? Deadline() : std::chrono::steady_clock::now() + timeout)) {
-      ++rank;
+    if (await(rank, position == 0 ? Deadline() : std::chrono::steady_clock::now() + timeout)) {
+      ++position;
       continue;
     }
-    release_between(0, rank);
-    await(rank);  // A ticket cannot be handed back before its turn.
-    release_between(rank, rank + 1);
-    rank = 0;
+    release_between(0, position);
+    await(rank);  // A ticket cannot be given back before it is granted.
+    release_between(position, position + 1);
+    position = 0;
+    is_falling_ = !is_falling_;
     timeout = std::min(2 * timeout, kLongestTimeout);
   }
 }
 
 void LockClient::release_between(int first, int end) {
-  for (int rank = first; rank < end; ++rank) {
+  for (int position = first; position < end; ++position) {
+    const int rank = rank_at(position);
     queue_release(rank);
     if (pending_.has_queue(rank)) pending_.queue(rank).send();
     finish_release(rank);

@@ -32,6 +32,8 @@ class LockClient {
 
   void request(int rank, LockType type);
   bool await(int rank, Deadline deadline = std::nullopt);
+  // MPI_Win_lock_all goes through the ranks by position, and these take and give positions.
+  int rank_at(int position) const { return is_falling_ ? communicator_.size() - 1 - position : position; }
   int try_all();
   void acquire_in_order(int first);
   void release_between(int first, int end);
@@ -41,6 +43,7 @@ class LockClient {
   LockServer& server_;
   PendingAccesses& pending_;
   std::vector<Target> targets_;
+  bool is_falling_ = false;
 };
 
 }  // namespace tessera::mpi::rma
