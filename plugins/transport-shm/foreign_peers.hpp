@@ -15,7 +15,7 @@
 
 namespace tessera::shm {
 
-// They are checked only after a sleep, or when another is added, so a busy rank pays nothing.
+// They are checked once a second, and when another is added.
 class ForeignPeers {
  public:
   struct Ended {
@@ -27,6 +27,7 @@ class ForeignPeers {
   // Returns whether it was watched.
   bool remove(tessera_process name) { return watched_.erase(name) > 0; }
 
+  bool is_empty() const { return watched_.empty(); }
   std::int32_t longest_sleep_ms() const { return watched_.empty() ? -1 : kInterval.count(); }
   bool is_check_due() const { return !watched_.empty() && Clock::now() >= next_check_; }
   std::vector<Ended> find_ended();

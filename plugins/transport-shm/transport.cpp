@@ -12,6 +12,8 @@ namespace tessera::shm {
 namespace {
 
 constexpr unsigned kPollsPerClockReading = 1024;
+// Few, since a program that calls MPI_Test may compute for long between polls.
+constexpr unsigned kPollsPerWatch = 16;
 constexpr std::chrono::milliseconds kTimeBetweenReviews{100};
 
 class Transport {
@@ -103,6 +105,8 @@ class Transport {
   bool poll() {
     const bool found = receiver_.poll();
     if (!sender_.ring_leases.empty() && ++polls_ % kPollsPerClockReading == 0) review_leases();
+    if (!foreign_peers_.is_empty() && ++watch_polls_ % kPollsPerWatch == 0 && foreign_peers_.is_check_due())
+      is_check_due_ = true;
     if (is_check_due_ && check_peers()) [[unlikely]] {
       return true;
     }
@@ -211,6 +215,7 @@ class Transport {
   ForeignPeers foreign_peers_;
   bool is_check_due_ = false;
   unsigned polls_ = 0;
+  unsigned watch_polls_ = 0;
   Clock::time_point next_review_;
 };
 

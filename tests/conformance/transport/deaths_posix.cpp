@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "party.hpp"
 
@@ -26,7 +27,7 @@ constexpr tessera_process kOtherJobsRank = tessera_process{1} << TESSERA_RANK_BI
   }
 }
 
-TEST(Death, OfAnotherJobsProcessBreaksTheLinkOnce) {
+void expect_one_failure(bool survivor_sleeps) {
   std::array<int, 2> report{};
   ASSERT_EQ(pipe(report.data()), 0);
   const pid_t child = fork();
@@ -46,12 +47,18 @@ TEST(Death, OfAnotherJobsProcessBreaksTheLinkOnce) {
 
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   while (peer.failures.empty() && std::chrono::steady_clock::now() < deadline) {
-    if (!survivor.poll()) survivor.sleep(kPatience);
+    if (survivor.poll()) continue;
+    survivor_sleeps ? void(survivor.sleep(kPatience)) : std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+  EXPECT_FALSE(peer.failures.empty());
   survivor.settle();
   EXPECT_EQ(peer.failures.size(), 1U) << "`failed` must be raised exactly once";
   EXPECT_FALSE(peer.has_closed) << "a death is no closing in good order";
 }
+
+TEST(Death, OfAnotherJobsProcessBreaksTheLinkOnce) { expect_one_failure(true); }
+
+TEST(Death, IsNoticedByAProcessThatOnlyPolls) { expect_one_failure(false); }
 
 }  // namespace
 }  // namespace tessera::conformance
