@@ -50,7 +50,7 @@ class Queue {
   }
 
   // The rest is for the owner.
-  bool is_empty() const { return header_.newest.load(std::memory_order_relaxed) == 0; }
+  bool is_empty() const { return header_.newest.load() == 0; }
 
   // The oldest first. `take` may free the node.
   template <class Take>
