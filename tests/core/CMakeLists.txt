@@ -12,7 +12,7 @@ set_target_properties(core-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 add_dependencies(core-test transport-shm transport-tcp)
 add_test(NAME core COMMAND core-test)
 
-foreach(name older future hollow misnamed alien)
+foreach(name older sending lending keyless future hollow misnamed alien)
   add_library(transport-${name} MODULE odd_plugin.c)
   string(TOUPPER ${name} oddity)
   target_compile_definitions(transport-${name} PRIVATE NAME="${name}" ${oddity})

@@ -56,10 +56,19 @@ TEST(Plugins, OlderTableLoadsWithItsMissingCallsNull) {
   EXPECT_EQ(settings.number("older.depth"), 7);
 }
 
+TEST(Plugins, TransportOfVersionOneLoadsOnlyWithNoCallBeyondSend) {
+  Settings settings = flagged({{"transport", "sending"}, {"plugin_path", ODD_PLUGINS}});
+  const auto table = full_table<tessera_transport>(*Plugins(settings).chosen_transports().at(0));
+  EXPECT_NE(table.send, nullptr);
+  EXPECT_EQ(table.disconnect, nullptr);
+  EXPECT_COMPLAINT(transports_for("lending", ODD_PLUGINS), "built for version 1.0 of the plugin interface");
+}
+
 TEST(Plugins, RefusalNamesThePluginAndTheReason) {
   EXPECT_COMPLAINT(transports_for("future", ODD_PLUGINS), "the transport \"future\" (" ODD_PLUGINS);
   EXPECT_COMPLAINT(transports_for("future", ODD_PLUGINS), "built for version 2 of the plugin interface");
   EXPECT_COMPLAINT(transports_for("hollow", ODD_PLUGINS), "lacks members");
+  EXPECT_COMPLAINT(transports_for("keyless", ODD_PLUGINS), "lacks register_memory");
   EXPECT_COMPLAINT(transports_for("misnamed", ODD_PLUGINS), "must be named transport-other");
   EXPECT_COMPLAINT(transports_for("alien", ODD_PLUGINS), "not a Tessera plugin");
 }
