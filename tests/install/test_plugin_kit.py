@@ -25,6 +25,14 @@ def test_example_authentication_in_plain_c_conforms_but_not_without_wrong_creden
     assert result.returncode != 0 and "WRONG_SETTINGS" in result.stdout
 
 
+def test_example_launcher_conforms_and_starts_a_job(prefix, examples, tmp_path):
+    run("cmake", "-S", examples / "launcher-timed", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    run("ctest", "--output-on-failure", "--no-tests=error", cwd=tmp_path)
+    flags = ["--mca", "plugin_path", tmp_path, "--mca", "launcher", "timed", "--mca", "timed.shortest", 0]
+    assert run(prefix / "bin/mpiexec", *flags, "-n", 3, "true").count("and ended with status 0") >= 3
+
+
 def test_info_names_the_symbol_that_a_plugin_lacks(prefix, tmp_path):
     (tmp_path / "lacking.c").write_text("int forgotten(void); int tessera_plugin_entry(void) { return forgotten(); }")
     run("cc", "-shared", "-fPIC", tmp_path / "lacking.c", "-o", tmp_path / "auth-lacking.so")
