@@ -73,6 +73,9 @@ tessera_mpi_job(repeated-messages.tcp.2 repeated-messages RepeatedMessages.*:Rep
 
 if(NOT WIN32)
   tessera_mpi_job(repeated-messages.alone.tcp.2 repeated-messages AloneOverTcp.* -n 2 --mca transport tcp)
+  add_executable(mpi-survivor survivor_posix.c)
+  target_link_libraries(mpi-survivor PRIVATE mpi)
+  set_target_properties(mpi-survivor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   tessera_mpi_test(resources SOURCES resources_test_posix.cpp RANKS)
   foreach(transport shm tcp)
     tessera_mpi_job(resources.${transport}.2 resources FewRanks.* -n 2 --mca transport ${transport})

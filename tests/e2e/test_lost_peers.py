@@ -1,0 +1,30 @@
+"""A program that has asked to hear of errors outlives the processes of other jobs that it is connected to."""
+
+import pytest
+from jobs import MPIEXEC, PREFIX, Running, lines, run
+
+PROGRAM = PREFIX / "tests" / "mpi-survivor"
+
+
+@pytest.fixture(params=["shm", "tcp"])
+def env(request):
+    return {"TESSERA_TRANSPORT": request.param}
+
+
+@pytest.mark.parametrize("how", ["send", "receive", "probe", "barrier", "test"])
+def test_what_waits_for_a_killed_client_fails_and_the_server_goes_on(env, how):
+    with Running(MPIEXEC, "-n", 3, PROGRAM, "survive", how, env=env) as server:
+        port = server.read_until("\n")
+        with Running(PROGRAM, "victim", port, env=env):
+            server.read_until("ready\n")
+        assert lines(run(PROGRAM, "visitor", port, env=env)) == []
+        assert lines(server.finish()) == ["later collective: aborted"] * 3 + ["wait: aborted"] * 3
+
+
+def test_server_keeps_little_of_a_client_that_has_left(env):
+    clients = 120
+    with Running(PROGRAM, "outlive", clients, env=env) as server:
+        port = server.read_until("\n")
+        for _ in range(clients):
+            assert lines(run(PROGRAM, "visitor", port, env=env)) == []
+        assert int(lines(server.finish())[0]) < 300
