@@ -78,9 +78,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::memcpy(&hello, input.data(), std::min(input.size(), sizeof hello));
   require(!hello.is_genuine(Key{1}, 1, Ip::loopback()));
 
-  if (const auto card = Card::parse(Card{}.text() + std::string(input))) {
-    require(card->text().size() <= TESSERA_ADDRESS_MAX && Card::parse(card->text()).has_value());
-    require(card->candidates({Ip::loopback()}).empty() == card->endpoints.empty());
+  if (const auto address = Address::parse(Address{}.text() + std::string(input))) {
+    require(address->text().size() <= TESSERA_ADDRESS_MAX && Address::parse(address->text()).has_value());
+    require(address->candidates({Ip::loopback()}).empty() == address->endpoints.empty());
   }
   return 0;
 }
