@@ -45,7 +45,10 @@ Operation::Operation(PredefinedOperation which) : is_commutative_(which != repla
   retain();
   for (std::size_t type = 0; type < kernels_.size(); ++type) {
     kernels_[type] = choose_kernel(which, static_cast<PredefinedType>(type));
+    is_defined_[type] = kernels_[type] != nullptr;
   }
+  const bool is_bitwise = which == band || which == bor || which == bxor;
+  if (!is_bitwise && !takes_bytes_as_integers) is_defined_[static_cast<std::size_t>(PredefinedType::byte)] = false;
 }
 
 Operation& Operation::predefined(PredefinedOperation which) {
@@ -75,7 +78,7 @@ void Operation::check_type(const Datatype& type) const {
   if (type.size() == 0) return;
   const Datatype* const element = type.element();
   if (element == nullptr) fail(ErrorClass::op, "{} is not defined on a datatype that mixes types", name_of(which_));
-  if (which_ != replace && which_ != no_op && kernel_for(type) == nullptr) {
+  if (which_ != replace && which_ != no_op && !is_defined_on(type)) {
     fail(ErrorClass::op, "{} is not defined on {}", name_of(which_), describe(element->which()).name);
   }
 }

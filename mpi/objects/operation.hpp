@@ -27,6 +27,12 @@ class Operation final : public Object {
   Operation(Function function, bool is_commutative) : function_(std::move(function)), is_commutative_(is_commutative) {}
   static Operation& predefined(PredefinedOperation which);
 
+  // Open MPI reduces MPI_BYTE as an unsigned integer, and its programs rely on that. Set it before MPI starts.
+  static inline constinit bool takes_bytes_as_integers = false;
+
+  // For one of the user's.
+  void set_function(Function function) { function_ = std::move(function); }
+
   bool is_predefined() const { return !function_; }
   const char* name() const;
   bool is_commutative() const { return is_commutative_; }
@@ -41,7 +47,7 @@ class Operation final : public Object {
   // These throw unless it is defined on the type. Only reductions take the user's operations, and only one-sided
   // calls take `replace` and `no_op`. A predefined one takes any type whose data are all of one suitable named type.
   void check_for_reduction(const Datatype& type) const {
-    if (is_predefined() && kernel_for(type) == nullptr) check_without_kernel(type);
+    if (is_predefined() && !is_defined_on(type)) check_without_kernel(type);
   }
   void check_for_accumulation(const Datatype& type) const;
 
@@ -65,6 +71,9 @@ class Operation final : public Object {
  private:
   explicit Operation(PredefinedOperation which);
 
+  bool is_defined_on(const Datatype& type) const {
+    return type.element() != nullptr && is_defined_[static_cast<std::size_t>(type.element()->which())];
+  }
   void check_without_kernel(const Datatype& type) const;
   void check_type(const Datatype& type) const;
   void reduce_anyhow(const void* left, const void* right, void* out, std::int64_t count, const Datatype& type) const;
@@ -75,6 +84,8 @@ class Operation final : public Object {
   bool is_commutative_;
   PredefinedOperation which_ = PredefinedOperation::no_op;
   std::array<Kernel, kPredefinedTypes> kernels_{};
+  // There are more kernels than this allows: a window's target may serve an origin of another ABI.
+  std::array<bool, kPredefinedTypes> is_defined_{};
 };
 
 }  // namespace tessera::mpi

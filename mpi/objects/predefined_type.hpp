@@ -5,7 +5,7 @@
 
 namespace tessera::mpi {
 
-// The standard's named datatypes. Synonyms (MPI_LONG_LONG_INT, MPI_C_COMPLEX) have no enumerator of their own.
+// The named datatypes of the standard, MPICH and Open MPI. Synonyms such as MPI_C_COMPLEX have no enumerator.
 // clang-format off
 enum class PredefinedType : std::uint8_t {
   byte, packed, lb, ub,
@@ -16,6 +16,7 @@ enum class PredefinedType : std::uint8_t {
   character, logical, integer, real, double_precision, complex, double_complex,
   logical1, logical2, logical4, logical8, logical16, integer1, integer2, integer4, integer8, integer16,
   real2, real4, real8, real16, complex4, complex8, complex16, complex32,
+  c_float16, bfloat16, c_float16_complex, cxx_float16_complex, two_complex, two_double_complex,
   float_int, double_int, long_int, two_int, short_int, long_double_int, two_real, two_double_precision, two_integer,
 };
 // clang-format on

@@ -194,7 +194,7 @@ Kernel for_integer(PredefinedOperation operation, const NamedType& type) {
 template <class T>
 Kernel for_floating(PredefinedOperation operation, const NamedType& type) {
   if (operation == sum) return best_kernel<sum, T>();
-  if (type.parts == 2) return operation == prod ? best_kernel<prod, Complex<T>>() : nullptr;
+  if (type.parts > 1) return operation == prod && type.parts == 2 ? best_kernel<prod, Complex<T>>() : nullptr;
   // The standard does not ask for these, but MPICH has them.
   if constexpr (std::is_floating_point_v<T>) {
     if (operation == land) return scalar_kernel<land, T>;
@@ -214,12 +214,12 @@ Kernel choose_kernel(PredefinedOperation operation, PredefinedType type) {
   const NamedType& named = describe(type);
   switch (named.encoding) {
     case Encoding::raw:
-      return for_bits(operation);
     case Encoding::logical:
     case Encoding::signed_integer:
     case Encoding::unsigned_integer:
       return for_integer(operation, named);
     case Encoding::ieee:
+      if (type == PredefinedType::bfloat16) return for_floating<BrainFloat>(operation, named);
       if (named.part_size == 2) return for_floating<Half>(operation, named);
       if (named.part_size == 4) return for_floating<float>(operation, named);
       return named.part_size == 8 ? for_floating<double>(operation, named) : for_floating<Quad>(operation, named);

@@ -1,6 +1,7 @@
-// The numbers that Fortran has and standard C++ lacks.
+// The numbers that MPI reduces and standard C++ lacks.
 #pragma once
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
@@ -16,33 +17,41 @@ using Quad = long double;
 using Quad = __float128;
 #endif
 
-// IEEE binary16. Its arithmetic is that of double, rounded once.
-class Half {
+// A 16-bit number in IEEE's layout. Its arithmetic is that of double, rounded once.
+template <int kFractionBits>
+class ShortFloat {
  public:
-  Half() = default;
-  Half(double value) : bits_(magnitude_bits(std::fabs(value)) | (std::signbit(value) ? kSign : 0)) {}
+  ShortFloat() = default;
+  ShortFloat(double value) : bits_(magnitude_bits(std::fabs(value)) | (std::signbit(value) ? kSign : 0)) {}
 
   operator double() const {
-    const int exponent = (bits_ & kInfinity) >> 10;
-    const int fraction = bits_ & 0x3ff;
-    double magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 0x400, exponent - 25);
+    const int exponent = (bits_ & kInfinity) >> kFractionBits;
+    const int fraction = bits_ & (kLeadingOne - 1);
+    double magnitude = exponent == 0 ? std::ldexp(fraction, 1 - kBias - kFractionBits)
+                                     : std::ldexp(fraction + kLeadingOne, exponent - kBias - kFractionBits);
     if ((bits_ & kInfinity) == kInfinity) magnitude = fraction == 0 ? HUGE_VAL : NAN;
     return (bits_ & kSign) != 0 ? -magnitude : magnitude;
   }
 
  private:
   static constexpr std::uint16_t kSign = 0x8000;
-  static constexpr std::uint16_t kInfinity = 0x7c00;
+  static constexpr std::uint16_t kLeadingOne = 1 << kFractionBits;
+  static constexpr std::uint16_t kInfinity = kSign - kLeadingOne;
+  static constexpr int kBias = (1 << (14 - kFractionBits)) - 1;
 
   static std::uint16_t magnitude_bits(double magnitude) {
-    if (std::isnan(magnitude)) return kInfinity | 0x200;
-    if (magnitude >= 0x1p16) return kInfinity;
-    const int exponent = magnitude < 0x1p-14 ? -14 : std::ilogb(magnitude);
+    if (std::isnan(magnitude)) return kInfinity | kLeadingOne / 2;
+    const int exponent = magnitude == 0 ? 1 - kBias : std::max(std::ilogb(magnitude), 1 - kBias);
+    if (exponent > kBias) return kInfinity;
     // A fraction that rounds up to 2 carries into the exponent, as it should.
-    return static_cast<std::uint16_t>(((exponent + 14) << 10) + std::lrint(std::ldexp(magnitude, 10 - exponent)));
+    return static_cast<std::uint16_t>(((exponent + kBias - 1) << kFractionBits) +
+                                      std::lrint(std::ldexp(magnitude, kFractionBits - exponent)));
   }
 
   std::uint16_t bits_;
 };
+
+using Half = ShortFloat<10>;
+using BrainFloat = ShortFloat<7>;
 
 }  // namespace tessera::mpi
