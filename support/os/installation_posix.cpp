@@ -22,10 +22,16 @@ std::filesystem::path own_file() {
   return folder.data() / name.filename();
 }
 
+// Programs and libraries lie right below the prefix, but for Open MPI's names, which have a folder of their own.
+std::filesystem::path prefix_above(const std::filesystem::path& folder) {
+  const std::filesystem::path parent = folder.parent_path();
+  return folder.native().ends_with("/lib/tessera/openmpi") ? parent.parent_path().parent_path() : parent;
+}
+
 }  // namespace
 
 const std::string& installation_prefix() {
-  static const std::string prefix = to_utf8(std::filesystem::canonical(own_file()).parent_path().parent_path());
+  static const std::string prefix = to_utf8(prefix_above(std::filesystem::canonical(own_file()).parent_path()));
   return prefix;
 }
 
