@@ -10,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .abis import ABIS, Abi
 from .runner import Runner
 from .suite import Suite
 from .testlists import Entry, read_entries
@@ -27,6 +28,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("prefix", metavar="PREFIX", type=_absolute, help="the installation")
     parser.add_argument("folders", metavar="FOLDER", nargs="*", help="of the suite, such as coll or f08/rma")
     parser.add_argument("--suite", metavar="DIR", type=_absolute, help="MPICH's test/mpi; by default Debian's")
+    parser.add_argument("--abi", choices=ABIS, default="mpich", help="whose headers and libraries to build against")
     parser.add_argument("--transport", metavar="NAME", help="the only transport to use, such as tcp")
     parser.add_argument("--only", metavar="REGEX", default="", help="of the lines of --list")
     parser.add_argument("--jobs", metavar="N", type=int, default=1, help="how many folders run at once")
@@ -40,8 +42,8 @@ def _parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def _documented_failures() -> set[Path]:
-    table = _PAGE.read_text(encoding="utf-8").partition("## Entries that fail")[2]
+def _documented_failures(abi: Abi) -> set[Path]:
+    table = _PAGE.read_text(encoding="utf-8").partition(abi.heading)[2].partition("\n## ")[0]
     first_cells = " ".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE))
     return {Path(name) for name in re.findall("`(.*?)`", first_cells)}
 
@@ -60,6 +62,16 @@ def _chosen_entries(suite: Suite, arguments: argparse.Namespace) -> list[Entry]:
     for reason, count in Counter(reason for _, reason in found if reason).items():
         print(f"left out: {count}, each of which {reason}", file=sys.stderr)
     return chosen
+
+
+def _those_built(folders: dict[Path, list[Entry]], built: dict[Path, Path]) -> dict[Path, list[Entry]]:
+    kept = {
+        folder: [entry for entry in entries if (built[folder] / entry.program.name).exists()]
+        for folder, entries in folders.items()
+    }
+    count = sum(map(len, folders.values())) - sum(map(len, kept.values()))
+    print(f"left out: {count}, each of which does not build against the other MPI", file=sys.stderr)
+    return {folder: entries for folder, entries in kept.items() if entries}
 
 
 def _run_folder(runner: Runner, built: Path, entries: list[Entry], documented: set[Path]) -> Counter[str]:
@@ -84,7 +96,8 @@ def _summary(tally: Counter[str]) -> str:
 def main() -> int:
     arguments = _parse_arguments()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tessera/mpich-suite"
-    suite = Suite(cache, arguments.suite, arguments.prefix)
+    abi = ABIS[arguments.abi]
+    suite = Suite(cache, arguments.suite, arguments.prefix, abi)
     entries = _chosen_entries(suite, arguments)
     if arguments.list:
         print(*entries, sep="\n")
@@ -97,16 +110,19 @@ def main() -> int:
     for folder, inside in folders.items():
         print(f"building {folder}", file=sys.stderr, flush=True)
         built[folder] = suite.build(folder, {entry.program.name for entry in inside})
+    if not abi.has_our_headers:
+        folders = _those_built(folders, built)
     if arguments.build_only:
         return 0
 
-    runner = Runner(arguments.prefix, ["--mca", "transport", arguments.transport] if arguments.transport else [])
-    documented = _documented_failures()
+    options = ["--mca", "transport", arguments.transport] if arguments.transport else []
+    runner = Runner(arguments.prefix, arguments.prefix / abi.libraries, options)
+    documented = _documented_failures(abi)
     # The entries of one folder use the same names for their files.
     with ThreadPoolExecutor(arguments.jobs) as pool:
         tallies = pool.map(lambda folder: _run_folder(runner, built[folder], folders[folder], documented), folders)
         total = sum(tallies, Counter[str]())
-    print(f"Of {len(entries)} entries, {_summary(total)}")
+    print(f"Of {total.total()} entries, {_summary(total)}")
     return 1 if total[_FAILED] or total[_OUTDATED] else 0
 
 

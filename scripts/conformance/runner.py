@@ -32,19 +32,20 @@ def complaint_about(entry: Entry, status: int, output: str) -> str:
 @dataclass(frozen=True)
 class Runner:
     prefix: Path
+    libraries: Path
     mpiexec_options: list[str]
 
     def _loads_our_library(self, program: Path, environment: dict[str, str]) -> bool:
         listing = subprocess.run(["ldd", program], env=environment, capture_output=True, text=True).stdout
         folders = {Path(each).resolve().parent for each in re.findall(r"libmpi\S* => (\S+)", listing)}
-        return folders == {(self.prefix / "lib").resolve()}
+        return folders == {self.libraries.resolve()}
 
     def failure_of(self, entry: Entry, folder: Path) -> str:
         """What went wrong, with a command that repeats it. Empty if the entry passed."""
         program = folder / entry.program.name
         if not program.exists():
             return f"it does not build: see {folder / 'build.log'}"
-        variables = [f"LD_LIBRARY_PATH={self.prefix / 'lib'}", *entry.values("env")]
+        variables = [f"LD_LIBRARY_PATH={self.libraries}", *entry.values("env")]
         if entry.program == Path("init/timeout"):
             variables.append("MPIEXEC_TIMEOUT=10")  # It runs until it is stopped.
         environment = {**os.environ, **dict(each.partition("=")[::2] for each in variables)}

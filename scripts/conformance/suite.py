@@ -10,9 +10,12 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from .abis import Abi
+
+_WRAPPERS = {"MPICC": "mpicc", "MPICXX": "mpicxx", "MPIF77": "mpifort", "MPIFC": "mpifort"}
 _FORTRAN_FOLDERS = {"f77", "f90", "f08"}
 _CONFIGURATION = [
-    *("MPICC=mpicc.mpich", "MPICXX=mpicxx.mpich", "MPIF77=mpifort.mpich", "MPIFC=mpifort.mpich", "MPIEXEC=false"),
+    "MPIEXEC=false",
     *("FFLAGS=-O0", "FCFLAGS=-O0", "--enable-threads=multiple", "--enable-large-tests", "--disable-cxx"),
     *("--disable-shared", "--disable-maintainer-mode", "--disable-dependency-tracking"),
 ]
@@ -31,11 +34,12 @@ def _downloaded(folder: Path) -> Path:
 
 
 class Suite:
-    """C is built once, against Debian's MPICH. Fortran is built again when the installation's interfaces differ."""
+    """C is built once, against Debian's MPI. With our headers, Fortran is built again whenever those differ."""
 
-    def __init__(self, cache: Path, sources: Path | None, prefix: Path) -> None:
-        self._cache = cache / (hashlib.sha256(bytes(sources)).hexdigest()[:12] if sources else "debian")
+    def __init__(self, cache: Path, sources: Path | None, prefix: Path, abi: Abi) -> None:
+        self._cache = cache / abi.name / (hashlib.sha256(bytes(sources)).hexdigest()[:12] if sources else "debian")
         self._prefix = prefix
+        self._abi = abi
         self.root = self._cache / "configured"
         if not self.root.exists():
             self._configure(sources)
@@ -48,7 +52,8 @@ class Suite:
             # The suite has its mpi_f08 tests only when it is configured as part of MPICH.
             script = copy / "configure"
             script.write_bytes(script.read_bytes().replace(b'\nf08dir="#"', b"\nf08dir=f08"))
-            _quietly(["./configure", *_CONFIGURATION], copy)
+            wrappers = [f"{variable}={name}.{self._abi.name}" for variable, name in _WRAPPERS.items()]
+            _quietly(["./configure", *wrappers, *_CONFIGURATION, *self._abi.configuration], copy)
             copy.rename(self.root)
 
     def _fortran_tree_name(self) -> str:
@@ -59,12 +64,14 @@ class Suite:
     def build(self, folder: Path, programs: Iterable[str]) -> Path:
         """Builds those of a folder's programs that compile, and gives the folder that holds them and build.log."""
         forms = sorted(_FORTRAN_FOLDERS.intersection(folder.parts))
-        tree = self._cache / (self._fortran_tree_name() if forms else "c")
+        has_our_fortran = bool(forms) and self._abi.has_our_headers
+        tree = self._cache / (self._fortran_tree_name() if has_our_fortran else "c")
         if not tree.exists():
             shutil.copytree(self.root, tree.with_suffix(".partial"), symlinks=True, dirs_exist_ok=True)
             tree.with_suffix(".partial").rename(tree)
         mpifort = self._prefix / "bin/mpifort"
-        make = ["make", "--keep-going", f"--jobs={os.cpu_count()}", f"F77={mpifort}", f"FC={mpifort}"]
+        make = ["make", "--keep-going", f"--jobs={os.cpu_count()}"]
+        make += [f"F77={mpifort}", f"FC={mpifort}"] * has_our_fortran
         libraries = ["libdtypes.la", *(f"libmtest_{each}.la" for each in ("single", "thread", *forms))]
         with (tree / folder / "build.log").open("w") as log:
             subprocess.run(make, cwd=tree / "dtpools", stdout=log, stderr=log)
