@@ -24,8 +24,18 @@ function(tessera_wrapper name)
   install(PROGRAMS ${TESSERA_BIN_DIR}/${name} ${arg_ALIASES} DESTINATION bin)
 endfunction()
 
+# Who asks for the package mpich compares its version with MPICH's.
+set(mpich_types ${PROJECT_SOURCE_DIR}/mpi/bindings/abi/mpich/types.h.in)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mpich_types})
+file(STRINGS ${mpich_types} mpich_version REGEX "^#define MPICH_VERSION ")
+string(REGEX MATCH "[0-9.]+" mpich_version "${mpich_version}")
+
 function(tessera_pkg_config include libraries)
   foreach(name IN LISTS ARGN)
+    set(version ${PROJECT_VERSION})
+    if(name STREQUAL "mpich")
+      set(version ${mpich_version})
+    endif()
     configure_file(package.pc.in ${TESSERA_LIB_DIR}/pkgconfig/${name}.pc @ONLY)
     install(FILES ${TESSERA_LIB_DIR}/pkgconfig/${name}.pc DESTINATION lib/pkgconfig)
   endforeach()

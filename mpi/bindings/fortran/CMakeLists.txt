@@ -5,16 +5,13 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU OR CMAKE_Fortran_COMPILER_VERSION 
   return()
 endif()
 
-set(folder ${CMAKE_CURRENT_BINARY_DIR}/fortran)
+set(folder ${PROJECT_BINARY_DIR}/mpi/bindings/mpich-fortran)
+set(mpich ${PROJECT_SOURCE_DIR}/mpi/bindings/abi/mpich)
 set(modules ${folder}/mpi.f90 ${folder}/mpi_f08.f90 ${folder}/mpi_f08_types.f90)
-tessera_generate(fortran ${TESSERA_INCLUDE_DIR} ${folder}/entries.cpp ${modules} ${TESSERA_INCLUDE_DIR}/mpif.h)
 
-add_library(mpifort SHARED ${folder}/entries.cpp ${modules} mpi_f08_callbacks.f90
-  loaded_variables.cpp sections.cpp sentinels.cpp texts.cpp)
-add_dependencies(mpifort mpi-fortran-generated)
+add_library(mpifort SHARED ${modules} ${mpich}/modules/mpi_f08_callbacks.f90 sections.cpp)
+tessera_fortran_entries(mpifort mpich ${modules} ${TESSERA_INCLUDE_DIR}/mpif.h)
 set_source_files_properties(${modules} PROPERTIES COMPILE_OPTIONS -ffree-line-length-none Fortran_PREPROCESS OFF)
-set_source_files_properties(${folder}/entries.cpp PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>;-fno-exceptions" SKIP_PRECOMPILE_HEADERS ON)
 # CMake leaves this flag out for a language that was enabled below the top folder.
 target_compile_options(mpifort PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:-fPIC>)
 target_include_directories(mpifort PRIVATE ${PROJECT_SOURCE_DIR})
@@ -22,7 +19,7 @@ target_compile_definitions(mpifort PRIVATE TESSERA_BUILDING_MPI)
 target_link_libraries(mpifort PUBLIC mpi PRIVATE tessera-runtime)
 # libmpi keeps pointers into this library, which must therefore outlast a plugin that brought it.
 target_link_options(mpifort PRIVATE
-  LINKER:-z,nodelete LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  LINKER:-z,nodelete LINKER:--as-needed LINKER:--version-script=${mpich}/fortran.map)
 set_target_properties(mpifort PROPERTIES
   SOVERSION 12
   LINKER_LANGUAGE CXX

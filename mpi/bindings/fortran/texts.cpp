@@ -22,7 +22,9 @@ std::string trimmed(const char* text, std::size_t length) {
 
 // The C function takes the room to be as large as its kind of string may get, however short the variable is.
 OutputText::OutputText(char* variable, std::size_t length)
-    : variable_(variable), length_(length), room_(length + MPI_MAX_LIBRARY_VERSION_STRING, ' ') {}
+    : variable_(variable),
+      length_(length),
+      room_(length + std::max(MPI_MAX_LIBRARY_VERSION_STRING, MPI_MAX_PORT_NAME), ' ') {}
 
 OutputText::~OutputText() {
   const std::size_t end = room_.find('\0');

@@ -6,33 +6,37 @@ import argparse
 import sys
 from pathlib import Path
 
+from .abi import read_abi, restricted
+from .c_handles import handles_source, traits_header
 from .c_header import c_header
-from .c_sources import area_source, handles_source, module_definition
+from .c_sources import area_source, module_definition
 from .fortran_entries import entries_source
 from .fortran_modules import fortran_files
 from .fortran_routines import routines_of
-from .model import Abi, Api
+from .model import Api
 from .syntax import TableError
 from .table import read_table
 
 _BINDINGS = Path(__file__).resolve().parent.parent
 
 
-def _c_files(api: Api, abi: Abi, windows: bool) -> dict[str, str]:
-    frame = (_BINDINGS / "include" / "mpi.h.in").read_text(encoding="utf-8")
-    types = (_BINDINGS / "include" / f"{abi.value}_types.h.in").read_text(encoding="utf-8")
-    files = {"mpi.h": c_header(api, abi, frame, types), "exports.def": module_definition(api, abi)}
+def _c_files(api: Api, folder: Path, version: str, windows: bool) -> dict[str, str]:
+    frame = (_BINDINGS / "abi" / "mpi.h.in").read_text(encoding="utf-8").replace("@VERSION@", version)
+    types = (folder / "types.h.in").read_text(encoding="utf-8")
+    files = {
+        "mpi.h": c_header(api, frame, types),
+        "abi_traits.hpp": traits_header(api),
+        "exports.def": module_definition(api),
+    }
     for area in api.areas:
         is_handles = area.name == "handles"
-        files[f"{area.name}.cpp"] = (
-            handles_source(api, area, abi) if is_handles else area_source(api, area, abi, not windows)
-        )
+        files[f"{area.name}.cpp"] = handles_source(api, area) if is_handles else area_source(api, area, not windows)
     return files
 
 
-def _fortran_files(api: Api) -> dict[str, str]:
+def _fortran_files(api: Api, folder: Path) -> dict[str, str]:
     routines = routines_of(api)
-    return {"entries.cpp": entries_source(api, routines), **fortran_files(api, routines, _BINDINGS / "fortran")}
+    return {"entries.cpp": entries_source(api, routines), **fortran_files(api, routines, folder / "modules")}
 
 
 def _write_if_changed(path: Path, text: str) -> None:
@@ -43,15 +47,20 @@ def _write_if_changed(path: Path, text: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Generates Tessera's MPI bindings.")
-    parser.add_argument("product", choices=[*(abi.value for abi in Abi), "fortran"])
+    parser.add_argument("abi", choices=[each.stem for each in _BINDINGS.glob("abi/*.abi")])
+    parser.add_argument("language", choices=["c", "fortran"])
     parser.add_argument("--sources", type=Path, required=True, help="the folder for sources")
     parser.add_argument("--headers", type=Path, required=True, help="the folder for public headers")
+    parser.add_argument("--version", required=True, help="Tessera's own")
     parser.add_argument("--windows", action="store_true")
     options = parser.parse_args()
     try:
-        api = read_table(_BINDINGS / "api")
-        is_fortran = options.product == "fortran"
-        files = _fortran_files(api) if is_fortran else _c_files(api, Abi(options.product), options.windows)
+        folder = _BINDINGS / "abi" / options.abi
+        api = restricted(read_table(_BINDINGS / "api"), read_abi(folder.with_suffix(".abi")))
+        if options.language == "c":
+            files = _c_files(api, folder, options.version, options.windows)
+        else:
+            files = _fortran_files(api, folder)
     except TableError as error:
         sys.exit(f"error in the table of the API: {error}")
     for name, text in files.items():

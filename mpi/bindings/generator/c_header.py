@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .model import Abi, Api, Constant, Direction, Function, Parameter, is_private
+from .model import Api, Constant, Direction, Function, Parameter, is_private
 
 
 def return_type(api: Api, function: Function) -> str:
@@ -25,14 +25,10 @@ def parameter_list(function: Function, prefix: str = "") -> str:
     return ", ".join([*declared, "..."] if "variadic" in function.options else declared) or "void"
 
 
-def functions_of(functions: list[Function], abi: Abi) -> list[Function]:
-    if abi is Abi.MPICH:
-        return [each for each in functions if "standard" not in each.options]
-    return [each for each in functions if not ("mpich" in each.options or is_private(each.name))]
-
-
-def _definition(constant: Constant, abi: Abi) -> str:
-    value = constant.values[abi]
+def _definition(api: Api, constant: Constant) -> str:
+    value = constant.value
+    if symbol := api.abi.symbols.get(constant.name):
+        return f"extern TESSERA_MPI_API uint32_t {symbol}[];\n#define {constant.name} (({constant.c_type}){symbol})"
     if value.startswith("MPI_"):
         return f"#define {constant.name} {value}"
     if constant.c_type != "int":
@@ -40,25 +36,23 @@ def _definition(constant: Constant, abi: Abi) -> str:
     return f"#define {constant.name} {f'({value})' if value.startswith('-') else value}"
 
 
-def _declarations(api: Api, abi: Abi, private: bool) -> str:
-    lines = [
-        _definition(each, abi) for each in api.constants if abi in each.values and is_private(each.name) == private
-    ]
+def _declarations(api: Api, private: bool) -> str:
+    lines = [_definition(api, each) for each in api.constants if is_private(each.name) == private]
     for prefix in ("", "P"):
         lines.append("")
         lines += [
             f"TESSERA_MPI_CALL {return_type(api, each)} {prefix}{each.name}({parameter_list(each)});"
-            for each in functions_of(api.functions, abi)
+            for each in api.functions
             if is_private(each.name) == private
         ]
     return "\n".join(lines)
 
 
-def c_header(api: Api, abi: Abi, frame: str, abi_types: str) -> str:
+def c_header(api: Api, frame: str, abi_types: str) -> str:
     parts = {
         "@ABI_TYPES@": abi_types,
-        "@PUBLIC@": _declarations(api, abi, private=False),
-        "@PRIVATE@": _declarations(api, abi, private=True),
+        "@PUBLIC@": _declarations(api, private=False),
+        "@PRIVATE@": _declarations(api, private=True),
     }
     for marker, text in parts.items():
         frame = frame.replace(marker, text.strip())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .model import Abi, Api, Choice, Constant, Handle, Kind, full_name
+from .model import Api, Choice, Constant, Handle, Kind, full_name
 from .syntax import Statement, TableError, cut, expect, items
 
 
@@ -20,11 +20,8 @@ def _add_kind(api: Api, name: str, c_type: str, fields: dict[str, str]) -> None:
 def read_constants(api: Api, statement: Statement) -> None:
     c_type = expect(r"constants (.+)", statement.head, "constants C_TYPE")[1]
     for line in statement.rest:
-        name, mpich, standard, meaning = expect(
-            r"(\w+) +(\S+) +(\S+)(?: += (.+))?", line, "NAME MPICH_VALUE STANDARD_VALUE"
-        ).groups("")
-        values = {abi: value for abi, value in zip(Abi, (mpich, standard)) if value != "-"}
-        api.constants.append(Constant(full_name(name), c_type, values, meaning))
+        names, meaning = cut(line, " = ")
+        api.constants += [Constant(full_name(name), c_type, meaning) for name in names.split()]
 
 
 def read_kind(api: Api, statement: Statement) -> None:
@@ -37,7 +34,8 @@ def read_handle(api: Api, statement: Statement) -> None:
         r"handle (\w+): (\w+) as (\S+)", statement.head, "handle NAME: C_TYPE as CLASS"
     ).groups()
     fields = _fields(statement)
-    api.handles.append(Handle(name, c_type, cpp_type, fields))
+    # Tags 0 and 1 would give handles that look like some of MPICH's predefined ones.
+    api.handles.append(Handle(name, c_type, cpp_type, fields, tag=len(api.handles) + 2))
     table = f"{name}_handles"
     shared = {
         "out": f"{table}.publish<{c_type}>($value)",

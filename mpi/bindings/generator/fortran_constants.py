@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .fortran_forms import NUMBER_TYPES
-from .model import Abi, Api, is_private
+from .model import Api, is_private
 
 _KINDS = {"MPI_INTEGER_KIND": 4, "MPI_ADDRESS_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_OFFSET_KIND": 8}
 
@@ -13,8 +13,8 @@ def _values(api: Api) -> dict[str, tuple[str, int]]:
     types = {"int", "MPI_Offset", *(handle.c_type for handle in api.handles)}
     values: dict[str, tuple[str, int]] = {}
     for each in api.constants:
-        text = each.values.get(Abi.MPICH)
-        if text is None or each.c_type not in types or is_private(each.name) or each.name.startswith("MPI_T_"):
+        text = each.value
+        if each.c_type not in types or is_private(each.name) or each.name.startswith("MPI_T_"):
             continue
         number = values[text][1] if text in values else (int(text, 0) + 2**31) % 2**32 - 2**31
         # A string's limit counts its terminator in C, and MPICH numbers Fortran's attribute keys one higher than C's.
@@ -35,6 +35,10 @@ def kind_constants(api: Api) -> str:
     return "\n".join(line for name, value in numbers.items() for line in _parameter("integer", name, value))
 
 
+def handle_constants(api: Api) -> dict[str, int]:
+    return {name: value for name, (c_type, value) in _values(api).items() if c_type not in NUMBER_TYPES}
+
+
 def other_constants(api: Api, typed_handles: bool) -> str:
     lines = []
     for name, (c_type, value) in _values(api).items():
@@ -50,7 +54,7 @@ def _callbacks(api: Api) -> dict[str, str]:
 
 
 def callback_names(api: Api) -> dict[str, str]:
-    """For each predefined callback, its function in ../fortran/predefined_callbacks.hpp."""
+    """For each predefined callback, its function in ../fortran/procedures.hpp."""
     endings = {
         "MPI_DUP_FN": "copy_integer",
         "DUP_FN": "copy_address",

@@ -1,18 +1,24 @@
-"""Makes the C++ of libmpifort: an entry point for each routine, under all of its names."""
+"""Makes the C++ of the Fortran bindings: the entry points of each routine, under all of their names.
+
+MPI_X calls C's MPI_X, so that a profiler of C's names sees it. PMPI_X calls PMPI_X, so that one of both languages'
+names sees it only once.
+"""
 
 from __future__ import annotations
 
+import zlib
+
+from .abi import further_names
 from .c_function import block
 from .c_sources import NOTICE
-from .fortran_constants import callback_names
+from .fortran_constants import callback_names, handle_constants
 from .fortran_forms import Argument
 from .fortran_routines import Routine, Sections
-from .model import Api
+from .model import Api, is_private
 
 
 def _names(entry: str, symbols: list[str]) -> list[str]:
-    pairs = [(symbol, ("P" if symbol.isupper() else "p") + symbol) for symbol in symbols]
-    return [f"TESSERA_FORTRAN_NAMES({entry}, {symbol}, {profiling})" for symbol, profiling in pairs]
+    return [f"TESSERA_FORTRAN_NAME({entry}, {symbol})" for symbol in symbols]
 
 
 def _spellings(name: str) -> list[str]:
@@ -32,8 +38,8 @@ def _gives_address(routine: Routine) -> bool:
     return any("is_f08" in each.after for each in routine.arguments)
 
 
-def _entry(routine: Routine, entry: str, is_f08: bool) -> list[str]:
-    call = f"P{routine.function.name}({', '.join(each.value for each in routine.arguments)})"
+def _entry(routine: Routine, entry: str, callee: str, is_f08: bool) -> list[str]:
+    call = f"{callee}({', '.join(each.value for each in routine.arguments)})"
     steps = [f"constexpr bool is_f08 = {str(is_f08).lower()};"] * _gives_address(routine)
     steps += [each.before for each in routine.arguments if each.before]
     steps.append(
@@ -101,30 +107,52 @@ def _descriptor_entry(routine: Routine, entry: str, inner: str) -> list[str]:
     return block(_head(routine, entry, buffers), steps)
 
 
-def _entries(routine: Routine) -> list[str]:
-    entry = f08_entry = f"fortran_{routine.name}"
-    lines = _entry(routine, entry, is_f08=not routine.in_f90)
+def _entries(api: Api, routine: Routine, prefix: str) -> list[str]:
+    name = prefix + routine.name
+    callee = ("P" if is_private(routine.function.name) else prefix) + routine.function.name
+    further = [prefix + each for each in further_names(api.abi.renames, routine.name)]
+    entry = f08_entry = f"fortran_{name}"
+    lines = _entry(routine, entry, callee, is_f08=not routine.in_f90)
     if routine.in_f90:
-        lines += _names(entry, _spellings(routine.name))
-        if any(each.name == "baseptr" for each in routine.arguments):
-            lines += _names(entry, _spellings(f"{routine.name}_cptr"))
+        with_pointer = [f"{name}_cptr"] * any(each.name == "baseptr" for each in routine.arguments)
+        lines += _names(entry, [symbol for each in (name, *further, *with_pointer) for symbol in _spellings(each)])
     if routine.any_rank_dummies:
-        lines += [line for prefix in ("", "p") for line in _any_rank_entry(routine, prefix + routine.name.lower())]
+        lines += _any_rank_entry(routine, name.lower())
     if not routine.in_f08:
         return lines
-    if routine.has_buffers:
-        f08_entry = f"f08_{routine.name}"
+    if routine.has_descriptors:
+        f08_entry = f"fortran_f08_{name}"
         lines += _descriptor_entry(routine, f08_entry, entry)
     elif routine.in_f90 and _gives_address(routine):
-        f08_entry = f"f08_{routine.name}"
-        lines += _entry(routine, f08_entry, is_f08=True)
-    return [*lines, *_names(f08_entry, [f"{routine.f08_name.lower()}_"])]
+        f08_entry = f"fortran_f08_{name}"
+        lines += _entry(routine, f08_entry, callee, is_f08=True)
+    symbols = [f"{each.lower()}_" for each in (prefix + routine.f08_name, *(f"{each}_f08" for each in further))]
+    return [*lines, *_names(f08_entry, [*symbols, *further_names(api.abi.fortran.renames, symbols[0])])]
+
+
+def _module_data(api: Api) -> list[str]:
+    """What gfortran makes of the constants and types in another MPI's modules."""
+    lines = [
+        f"TESSERA_FORTRAN_CONSTANT({prefix}{name.lower()}, {value})"
+        for prefix in api.abi.fortran.constant_prefixes
+        for name, value in handle_constants(api).items()
+    ]
+    sizes = {each.c_type: "sizeof(MPI_Fint)" for each in api.handles} | {"MPI_Status": "sizeof(MPI_Status)"}
+    for module in api.abi.fortran.type_modules:
+        for c_type, size in sizes.items():
+            name = f"{module}_{c_type.capitalize()}"
+            lines.append(f"TESSERA_FORTRAN_TYPE({module}, {name}, {size}, {zlib.crc32(name.encode()) >> 1})")
+    return lines
 
 
 def entries_source(api: Api, routines: dict[str, Routine]) -> str:
-    lines = [f"// {NOTICE}", '#include "mpi/bindings/fortran/entry.hpp"', "", "namespace tessera::mpi::fortran {", ""]
+    headers = ["entry", *["sections"] * api.abi.fortran.has_descriptors]
+    lines = [f"// {NOTICE}", *(f'#include "mpi/bindings/fortran/{each}.hpp"' for each in headers)]
+    lines += ["", "namespace tessera::mpi::fortran {", ""]
     for routine in routines.values():
-        lines += [*_entries(routine), ""]
+        lines += [*_entries(api, routine, ""), *_entries(api, routine, "P"), ""]
     for name, entry in callback_names(api).items():
-        lines += _names(f"fortran_{entry}", _spellings(name))
-    return "\n".join([*lines, "", "}  // namespace tessera::mpi::fortran", ""])
+        lines += _names(f"fortran_{entry}", [*_spellings(name), *_spellings(f"P{name}")])
+    for symbol, entry in api.abi.fortran.aliases.items():
+        lines += _names(f"fortran_{entry}", [symbol])
+    return "\n".join([*lines, *_module_data(api), "", "}  // namespace tessera::mpi::fortran", ""])

@@ -73,13 +73,31 @@ def _logical(plain: Argument, _: Parameter) -> Argument:
     return _typed(plain, "logical")
 
 
-def _file(plain: Argument, _: Parameter) -> Argument:
+# How many handles an array has, where no argument says it. ../fortran/handles.hpp has the functions.
+_LENGTHS = {
+    "comm.remote_size()": "peer_count(*f_comm)",
+    "source_count(comm)": "neighbor_counts(*f_comm).sources",
+    "destination_count(comm)": "neighbor_counts(*f_comm).destinations",
+}
+
+
+def _handle_count(function: Function, parameter: Parameter) -> str:
+    given = parameter.length or "".join(parameter.arguments) or "max_datatypes"
+    length = _LENGTHS.get(given, f"*f_{given}")
+    if parameter.name == "sendtypes":
+        return f"to_buffer(f_sendbuf) == MPI_IN_PLACE ? 0 : {length}"
+    return f"{_AT_ROOT} ? {length} : 0" if "spawn" in function.name else length
+
+
+def _handle(plain: Argument, function: Function, parameter: Parameter, c_type: str) -> Argument:
+    """For a handle that is a pointer in C."""
     name = plain.name
-    if plain.is_input:
-        return replace(plain, c_parameter=f"const MPI_Fint* f_{name}", value=f"PMPI_File_f2c(*f_{name})")
-    before = f"MPI_File c_{name} = PMPI_File_f2c(*f_{name});"
-    after = f"*f_{name} = PMPI_File_c2f(c_{name});"
-    return replace(plain, c_parameter=f"MPI_Fint* f_{name}", value=f"&c_{name}", before=before, after=after)
+    converted = replace(plain, c_parameter=f"{'const ' * plain.is_input}MPI_Fint* f_{name}")
+    if plain.is_input and not plain.f90.shape:
+        return replace(converted, value=f"from_integer<{c_type}>(*f_{name})")
+    holder = "InputHandles" if plain.is_input else "OutputHandles" if parameter.is_output else "ChangedHandles"
+    length = _handle_count(function, parameter) if plain.f90.shape else "1"
+    return replace(converted, value=f"c_{name}.data()", before=f"{holder}<{c_type}> c_{name}(f_{name}, {length});")
 
 
 def _buffer(plain: Argument, _: Parameter) -> Argument:
@@ -194,8 +212,9 @@ def argument_of(api: Api, function: Function, parameter: Parameter) -> Argument:
         return _procedure(plain, interface + "_c" * (function.large and "conversion" in interface))
     if re.search("_function(_c)?$", c_type):
         return _procedure(plain, c_type)
-    if c_type == "MPI_File":
-        return _file(plain, parameter)
+    handle = next((each.c_type for each in api.handles if re.search(rf"\b{each.c_type}\b", c_type)), "")
+    if handle == "MPI_File" or (handle and api.abi.handles_are_addresses):
+        return _handle(plain, function, parameter, handle)
     if form == "string" and function.name.endswith(("_set_name", "_error_string")):
         return _characters(plain, "", "without_padding({}).c_str()")
     rooms = [each.arguments[0] for each in function.parameters if each.kind.fields.get("fortran") == "text"]

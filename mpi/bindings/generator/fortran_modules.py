@@ -1,4 +1,4 @@
-"""Makes mpif.h and the Fortran modules from the frames in ../fortran."""
+"""Makes mpif.h and the Fortran modules from the frames of an ABI that has them."""
 
 from __future__ import annotations
 
@@ -102,6 +102,8 @@ def _sizeof() -> tuple[list[str], list[str]]:
 
 
 def fortran_files(api: Api, routines: dict[str, Routine], frames: Path) -> dict[str, str]:
+    if not frames.exists():
+        return {}
     handles, comparisons = _handle_types(api)
     sizeof, sizeof_procedures = _sizeof()
     parts = {

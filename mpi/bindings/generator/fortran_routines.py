@@ -33,6 +33,7 @@ class Routine:
     function: Function
     arguments: tuple[Argument, ...]  # one for each parameter in C
     result: str  # the C type of a function's result; empty for a subroutine
+    has_descriptors: bool  # in mpi_f08
 
     @property
     def dummies(self) -> list[Argument]:
@@ -41,10 +42,6 @@ class Routine:
     @property
     def has_ierror(self) -> bool:
         return not self.result and "unlocked" not in self.function.options
-
-    @property
-    def has_buffers(self) -> bool:
-        return any(each.is_buffer for each in self.arguments)
 
     @property
     def has_request(self) -> bool:
@@ -65,7 +62,7 @@ class Routine:
     @property
     def f08_name(self) -> str:
         """The standard's name for the specific procedure, which a profiling library replaces."""
-        return f"{self.name}_f08ts" if self.has_buffers else f"{self.name}_f08"
+        return f"{self.name}_f08ts" if self.has_descriptors else f"{self.name}_f08"
 
     @property
     def sections(self) -> Sections:
@@ -75,7 +72,7 @@ class Routine:
     @property
     def any_rank_dummies(self) -> list[Argument]:
         """Programs that use mpi pass a vector collective 0 for an unused array, or an array of types for a type."""
-        if not (self.in_f90 and self.has_buffers and any(each.name.endswith("counts") for each in self.arguments)):
+        if not (self.in_f90 and self.has_descriptors and any(each.name.endswith("counts") for each in self.arguments)):
             return []
         return [each for each in self.dummies if each.name.endswith(("counts", "displs", "type", "types"))]
 
@@ -98,14 +95,14 @@ def routines_of(api: Api) -> dict[str, Routine]:
     for function in api.functions:
         name = public_name(function.name)
         is_replacement = name != function.name
-        if is_replacement or (
-            name not in functions and not function.options.keys() & {"no_fortran", "standard", "tool"}
-        ):
+        if is_replacement or (name not in functions and not function.options.keys() & {"no_fortran", "tool"}):
             functions[name] = function
     routines: dict[str, Routine] = {}
     for name, function in sorted(functions.items()):
         arguments = tuple(argument_of(api, function, each) for each in function.parameters)
-        routine = Routine(name, function, arguments, return_type(api, function) * ("returns" in function.options))
+        result = return_type(api, function) * ("returns" in function.options)
+        has_descriptors = api.abi.fortran.has_descriptors and any(each.is_buffer for each in arguments)
+        routine = Routine(name, function, arguments, result, has_descriptors)
         if not function.large or routine.f08_signature != routines[routine.small_name].f08_signature:
             routines[name] = routine
     return routines

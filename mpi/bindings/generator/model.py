@@ -7,8 +7,8 @@ from enum import Enum
 
 
 def full_name(name: str) -> str:
-    """The table leaves out MPI_. A name that starts with MPIR_ is for our own libraries alone."""
-    return name if is_private(name) else f"MPI_{name}"
+    """The table leaves out MPI_, but no other prefix. A name that starts with MPIR_ is for our own libraries alone."""
+    return name if name.startswith(("MPIR_", "MPIX_", "OMPI_")) else f"MPI_{name}"
 
 
 def is_private(name: str) -> bool:
@@ -20,9 +20,34 @@ def public_name(name: str) -> str:
     return name.replace("MPIR_Fortran_", "MPI_")
 
 
-class Abi(Enum):
-    MPICH = "mpich"
-    STANDARD = "standard"
+@dataclass
+class FortranAbi:
+    """What Fortran programs that were built for an ABI import, besides the standard's names."""
+
+    has_descriptors: bool = False  # mpi_f08 passes its buffers as arrays of assumed rank
+    renames: list[tuple[str, str]] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)  # each symbol's entry point
+    constant_prefixes: list[str] = field(default_factory=list)
+    type_modules: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Abi:
+    """One binary interface, as its file in ../abi states it."""
+
+    traits: dict[str, str] = field(default_factory=dict)
+    values: dict[str, str] = field(default_factory=dict)
+    symbols: dict[str, str] = field(default_factory=dict)  # of each predefined handle's exported object
+    synonyms: dict[str, str] = field(default_factory=dict)  # further symbols, with their constants
+    object_bytes: dict[str, int] = field(default_factory=dict)
+    sets: list[str] = field(default_factory=list)
+    omitted: list[str] = field(default_factory=list)
+    renames: list[tuple[str, str]] = field(default_factory=list)
+    fortran: FortranAbi = field(default_factory=FortranAbi)
+
+    @property
+    def handles_are_addresses(self) -> bool:
+        return bool(self.symbols)
 
 
 class Direction(Enum):
@@ -37,8 +62,8 @@ class Direction(Enum):
 class Constant:
     name: str
     c_type: str
-    values: dict[Abi, str]
     meaning: str  # for a predefined handle, the C++ expression for its object
+    value: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,6 +85,7 @@ class Handle:
     c_type: str
     cpp_type: str
     fields: dict[str, str]
+    tag: int  # the bits of a handle that tell its kind
 
 
 @dataclass(frozen=True)
@@ -118,12 +144,16 @@ class Function:
 @dataclass
 class Area:
     name: str
+    default_set: str = ""
     includes: list[str] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
 
 
 @dataclass
 class Api:
+    """The whole table, or the part of it that one ABI has."""
+
+    abi: Abi = field(default_factory=Abi)
     constants: list[Constant] = field(default_factory=list)
     kinds: dict[str, Kind] = field(default_factory=dict)
     handles: list[Handle] = field(default_factory=list)

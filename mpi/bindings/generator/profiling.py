@@ -63,7 +63,7 @@ def _members(function: Function) -> dict[str, str]:
     """Those of ProfiledCall, in their order; none for a function that moves no data."""
     inputs = {each.name: each for each in function.parameters if not each.is_output}
     operands = _operands(inputs)
-    family = re.sub(r"^mpix?_i?|(_init)?(_c)?$", "", function.name.lower())
+    family = re.sub(r"^mpix?_i?|(_init|_enqueue)?(_c)?$", "", function.name.lower())
     flow, is_dealt = _COLLECTIVES.get(family, ("message" if {"comm", "message"} & inputs.keys() else "local", False))
     if (family not in _COLLECTIVES and not operands) or "partitions" in inputs:
         return {}

@@ -9,7 +9,7 @@ from .syntax import Statement, TableError, bracketed, cut, expect, items, rename
 
 _OPTIONS = {
     *("anytime", "lockless", "unlocked", "returns", "errors", "tool", "variadic", "blocks", "polls", "starts"),
-    *("no_large", "no_fortran", "no_f08", "mpich", "standard"),
+    *("no_large", "no_fortran", "no_f08", "set"),
 }
 
 
@@ -34,7 +34,7 @@ class RowReader:
         name, members = expect(r"list (\w+) = (.+)", statement.text, "list NAME = PARAMETERS").groups()
         self.lists[name] = items(members)
 
-    def read_function(self, statement: Statement) -> list[Function]:
+    def read_function(self, statement: Statement, default_set: str) -> list[Function]:
         """The function and its large-count twin; nothing for a row without a body."""
         signature, body = cut(statement.text, " = ")
         name, rest = expect(r"(\w+)(\(.*)", signature, "Name(PARAMETERS) [OPTIONS] = BODY").groups()
@@ -49,7 +49,7 @@ class RowReader:
             full_name(name),
             tuple(part for part in parts if isinstance(part, Parameter)),
             tuple(part for part in parts if isinstance(part, Composite)),
-            options,
+            {"set": default_set, **options},
             body,
             large=name.endswith("_c"),
         )

@@ -28,8 +28,10 @@ def read_table(folder: Path) -> Api:
     def read_into(area: Area, statement: Statement) -> None:
         if statement.keyword == "include":
             area.includes.append(statement.text.split(maxsplit=1)[1])
+        elif statement.keyword == "set":
+            area.default_set = statement.text.split()[1]
         else:
-            area.functions += rows.read_function(statement)
+            area.functions += rows.read_function(statement, area.default_set)
 
     # Declarations come first, so that a row may use those of any file.
     first: list[tuple[Callable[[Statement], None], Statement]] = []

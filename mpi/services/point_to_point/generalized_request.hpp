@@ -16,6 +16,7 @@ class GeneralizedRequest final : public Request {
 
   // One that the program has freed is never collected, and no call is left that could report a failure.
   ~GeneralizedRequest() override {
+    if (poll_) --polled_count_;
     try {
       collect();
     } catch (const Error&) {
@@ -29,6 +30,21 @@ class GeneralizedRequest final : public Request {
     generalized->complete();
   }
 
+  // MPICH's extension: the wait and test calls run this function until the request is declared complete.
+  void set_poll(std::function<void()> function) {
+    poll_ = std::move(function);
+    ++polled_count_;
+  }
+  static bool is_any_polled() { return polled_count_ > 0; }
+
+  // Tells whether the request has to be polled again.
+  static bool poll(Request& request) {
+    const Ref<GeneralizedRequest> generalized(dynamic_cast<GeneralizedRequest*>(&request));
+    if (!generalized || !generalized->poll_ || generalized->is_complete()) return false;
+    generalized->poll_();
+    return !generalized->is_complete();
+  }
+
   void cancel() override { cancel_(is_complete()); }
   void inspect() override { query_(status); }
   void collect() override {
@@ -37,9 +53,12 @@ class GeneralizedRequest final : public Request {
   bool delays_finalize() const override { return false; }
 
  private:
+  static inline constinit int polled_count_ = 0;
+
   std::function<void(Status&)> query_;
   std::function<void()> free_;
   std::function<void(bool)> cancel_;
+  std::function<void()> poll_;
 };
 
 }  // namespace tessera::mpi

@@ -30,7 +30,7 @@ def test_each_form_works(source, tmp_path):
     assert output(*job(2, program), cwd=tmp_path).split() == ["passed"]
 
 
-@pytest.mark.parametrize("source", ["header.f", "module.f90"])
+@pytest.mark.parametrize("source", ["header.f", "module.f90", "handles_f08.f90"])
 def test_what_debians_mpich_built_runs(source, tmp_path):
     ours("lib/libmpifort.so.12")
     if not shutil.which("mpifort.mpich"):
@@ -39,6 +39,13 @@ def test_what_debians_mpich_built_runs(source, tmp_path):
     environment = {"LD_LIBRARY_PATH": str(PREFIX / "lib")}
     assert f"{PREFIX}/lib/libmpichfort.so.12" in output("ldd", program, env=environment)
     assert output(*job(2, program), cwd=tmp_path, env=environment).split() == ["passed"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_c_profiler_sees_fortrans_calls_but_not_its_profiling_calls(form, tmp_path):
+    profiler = build(ours("bin/mpicc"), "barrier_counter.c", tmp_path, "-c")
+    barriers = [f"call {name}(MPI_COMM_WORLD, code)" for name in ("MPI_Barrier", "PMPI_Barrier", "MPI_Barrier")]
+    assert run_lines(tmp_path, profiler.name, form, "", *barriers).stdout == "2 barriers\n"
 
 
 @pytest.mark.parametrize("transport", ["shm", "tcp"])

@@ -13,9 +13,11 @@ PAIRS = {
 TYPES = "Aint Count Offset Fint Comm Datatype Errhandler File Group Info Message Op Request Session Win Status".split()
 
 # What MPICH 4.0 has from an older standard, or had to leave out.
-OLDER = re.compile(r"MPI_(VERSION|SUBVERSION|INTEGER16|Psend_init|Pready_list|Precv_init|Info_set_hex)$")
+OLDER = re.compile(r"MPIX?_(VERSION|SUBVERSION|INTEGER16|Psend_init|Pready_list|Precv_init|COMM_TYPE_NEIGHBORHOOD)$")
 # MPICH's own, outside the standard.
-EXTENSIONS = re.compile(r"MPI_(INCLUDED|ABI_H_INCLUDED|PROTO_H_INCLUDED|\w+_FMT_\w+|T_\w+_INVALID)$")
+EXTENSIONS = re.compile(
+    r"MPIX?_(TYPECLASS_LOGICAL|INCLUDED|ABI_H_INCLUDED|PROTO_H_INCLUDED|\w+_FMT_\w+|T_\w+_INVALID)$"
+)
 
 
 @pytest.fixture(params=PAIRS)
@@ -28,9 +30,9 @@ def preprocessed(header, *flags):
 
 
 def constants_in(header):
-    macros = set(re.findall(r"^#define (MPI_[A-Z0-9_]+) \S", preprocessed(header, "-dM"), re.M))
+    macros = set(re.findall(r"^#define (MPIX?_[A-Z0-9_]+) \S", preprocessed(header, "-dM"), re.M))
     enumerations = " ".join(re.findall(r"\benum\b(?! QMPI)[\w\s]*\{(.*?)\}", preprocessed(header), re.S))
-    return macros | set(re.findall(r"\bMPI_[A-Z0-9_]+\b", enumerations))
+    return macros | set(re.findall(r"\bMPIX?_[A-Z0-9_]+\b", enumerations))
 
 
 def values_under(header, expressions, folder):
@@ -55,7 +57,7 @@ def test_constants_and_sizes_are_mpichs(headers, tmp_path):
 
 
 def prototypes_in(header):
-    found = re.finditer(r"^\s*(\w+) (MPI_\w+)(\([^;{]*\));", preprocessed(header), re.M)
+    found = re.finditer(r"^\s*(\w+) (MPIX?_\w+)(\([^;{]*\));", preprocessed(header), re.M)
     return {each[2]: f"{each[1]} ({each[2]}){each[3]};" for each in found}
 
 
@@ -89,7 +91,7 @@ def test_header_is_clean_in_older_languages(header, language):
 
 
 def fortran_constants_in(header):
-    found = re.findall(r"parameter *\((MPI_\w+)=(-?\d+)(-1)?\)", header.read_text(), re.I)
+    found = re.findall(r"parameter *\((MPIX?_\w+)=(-?\d+)(-1)?\)", header.read_text(), re.I)
     return {name: int(value) + int(less or 0) for name, value, less in found}
 
 

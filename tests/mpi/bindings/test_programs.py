@@ -66,6 +66,17 @@ def test_a_program_from_mpichs_own_mpicc_abi_runs(tmp_path):
     assert output(*job(2, program), cwd=tmp_path, env=environment) == "Tessera, ABI 1.0\n"
 
 
+def test_mpichs_extensions_work_or_say_that_they_do_not(tmp_path):
+    assert output(*job(2, build(ours("bin/mpicc"), "extensions.c", tmp_path, "-Wall", "-Werror"))) == "5.0.2 1\n"
+
+
+def test_pkg_config_gives_mpichs_version_for_mpich_and_ours_for_tessera():
+    environment = {"PKG_CONFIG_PATH": str(ours("lib/pkgconfig"))}
+    assert output("pkg-config", "--modversion", "mpich", env=environment) == "5.0.2\n"
+    version = output("pkg-config", "--modversion", "tessera", env=environment).strip()
+    assert f'#define TESSERA_MPI_VERSION "{version}"' in ours("include/mpi.h").read_text()
+
+
 def test_the_standard_abi_has_large_count_names_for_partitioned_communication(tmp_path):
     program = build(ours("bin/mpicc_abi"), "partitioned.c", tmp_path, "-Wall", "-Werror")
     assert output(*job(1, program)) == "3 4\n"

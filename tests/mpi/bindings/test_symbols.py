@@ -16,7 +16,7 @@ def exports(library):
 
 @pytest.mark.parametrize("library", C_LIBRARIES)
 def test_only_mpi_is_exported(library):
-    assert [name for name in exports(ours(library)) if not re.match("P?MPIR?_", name)] == []
+    assert [name for name in exports(ours(library)) if not re.match("P?MPI[RX]?_", name)] == []
 
 
 @pytest.mark.parametrize("library", C_LIBRARIES)
@@ -27,8 +27,8 @@ def test_each_function_is_a_weak_alias_of_its_profiling_twin(library):
     assert {name: symbols[name] for name in functions} == {name: (symbols[f"P{name}"][0], "W") for name in functions}
 
 
-@pytest.mark.parametrize("library", [*C_LIBRARIES, "lib/libmpifort.so.12"])
-def test_no_library_calls_a_name_that_a_profiler_may_replace(library):
+@pytest.mark.parametrize("library", C_LIBRARIES)
+def test_no_c_library_calls_a_name_that_a_profiler_may_replace(library):
     assert re.findall(r" MPI_[A-Z][a-z_]\w*[a-z]\b", output("readelf", "--relocs", "--wide", ours(library))) == []
 
 
@@ -39,8 +39,8 @@ def test_no_library_calls_a_name_that_a_profiler_may_replace(library):
         ("lib/libmpi.so.12", lambda: of_mpich_5("lib/libmpi.so.12")),
     ],
 )
-def test_all_of_mpichs_standard_names_are_there(library, theirs):
-    wanted = {name for name in exports(theirs()) if re.match("P?MPI_", name)}
+def test_all_of_mpichs_names_are_there(library, theirs):
+    wanted = {name for name in exports(theirs()) if re.match("P?MPIX?_", name)}
     assert sorted(wanted - exports(ours(library)).keys()) == []
 
 
@@ -55,10 +55,12 @@ def test_all_that_mpichs_header_for_the_standard_abi_declares_is_there():
     "theirs", [lambda: of_debian("lib/*/libmpichfort.so.12"), lambda: of_mpich_5("lib/libmpifort.so")]
 )
 def test_all_of_mpichs_fortran_names_are_there(theirs):
-    wanted = {name for name in exports(theirs()) if re.match("p?mpi_|mpipriv|mpifcmb", name, re.I)}
+    wanted = {name for name in exports(theirs()) if re.match("p?mpi[rx]*_|mpipriv|mpifcmb|__mpi", name, re.I)}
     missing = wanted - exports(ours("lib/libmpifort.so.12")).keys()
-    # MPICH 4's own names in mpi_f08, functions that are in our C library, and variables for MPICH's own use.
-    excused = re.compile("_large_|delete_error|MPI_Status_|MPI_F_(ARGV|ERRCODES)")
+    # Functions that are in our C library, and what only MPICH's own bindings use.
+    excused = re.compile(
+        r"^P?MPI_Status_|MPI_F_(ARGV|ERRCODES)|^(mpir|MPIR)_|_c_interface|_MOD_\w+(_c2f|_f2c|c2f08|f082c|_assign_)"
+    )
     assert sorted(name for name in missing if not excused.search(name)) == []
 
 

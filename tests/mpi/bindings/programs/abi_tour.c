@@ -5,15 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK(condition) check(condition, #condition, __LINE__)
+#include "check.h"
 
 static int rank;
-
-static void check(int holds, const char* condition, int line) {
-  if (holds) return;
-  fprintf(stderr, "line %d: %s\n", line, condition);
-  exit(1);
-}
 
 static void* make_infos(void* unused) {
   for (int round = 0; round < 2000; ++round) {
