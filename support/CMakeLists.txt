@@ -22,3 +22,7 @@ tessera_sources(tessera-support
 target_include_directories(tessera-support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tessera-support PUBLIC tessera-plugin-api tessera-runtime PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 target_compile_definitions(tessera-support PRIVATE TESSERA_VERSION="${PROJECT_VERSION}")
+
+add_library(tessera-json STATIC json.cpp)
+target_link_libraries(tessera-json PUBLIC tessera-support Boost::headers)
+target_compile_definitions(tessera-json PUBLIC BOOST_JSON_NO_LIB BOOST_CONTAINER_NO_LIB)

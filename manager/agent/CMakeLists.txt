@@ -1,15 +1,14 @@
 add_library(tessera-agent-code STATIC)
 tessera_sources(tessera-agent-code
   agent.cpp
-  binding.cpp
-  heartbeats.cpp
+  binding/binding.cpp
+  binding/topology_posix.cpp
+  binding/topology_windows.cpp
+  heartbeat_relay.cpp
   local_world.cpp
-  processors_posix.cpp
-  processors_windows.cpp
   program.cpp
   rank.cpp
   recorder.cpp
-  slurm_variables.cpp
   stage.cpp
 )
 target_link_libraries(tessera-agent-code PUBLIC tessera-protocol)

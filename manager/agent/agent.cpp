@@ -10,12 +10,13 @@
 
 #include "core/config/settings_file.hpp"
 #include "core/log/log.hpp"
-#include "manager/agent/contract.hpp"
+#include "manager/agent/heartbeat_relay.hpp"
 #include "manager/agent/local_world.hpp"
-#include "manager/agent/slurm_variables.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/signals.hpp"
+#include "manager/protocol/agent_contract.hpp"
 #include "manager/protocol/link.hpp"
+#include "manager/protocol/slurm_variables.hpp"
 #include "support/os/installation.hpp"
 
 namespace tessera::manager {
@@ -28,11 +29,11 @@ constexpr double kLingerAfterFailureSeconds = 0.2;
 class Agent {
  public:
   Agent(EventLoop& loop, Settings& settings)
-      : keeper_(loop, settings),
+      : supervisor_(loop, settings),
         signals_(loop, [this](tessera_signal signal) { signalled(signal); }),
         link_(loop, standard_input_pipe(), standard_output_pipe()),
         recorder_(loop, [this](const ToController& message) { context_.tell_controller(message); }),
-        context_{loop, keeper_, recorder_,
+        context_{loop, supervisor_, recorder_,
                  [this](const ToController& message) { link_.send(frame_for_controller(message)); },
                  [this] { context_.loop.post([this] { drop_done_worlds(); }); }},
         linger_(loop),
@@ -43,7 +44,7 @@ class Agent {
  private:
   void receive(const Frame& frame) {
     std::visit([this](auto&& message) { on(std::forward<decltype(message)>(message)); }, read_for_agent(frame));
-    if (patience_seconds_ > 0) silence_.start(patience_seconds_, [this] { context_.loop.stop(); });
+    if (timeout_seconds_ > 0) silence_.start(timeout_seconds_, [this] { context_.loop.stop(); });
   }
 
   void signalled(tessera_signal signal) {
@@ -140,11 +141,11 @@ class Agent {
   }
 
   void on(const Heartbeat& heartbeat) {
-    patience_seconds_ = heartbeat.patience_seconds;
+    timeout_seconds_ = heartbeat.timeout_seconds;
     silence_.cancel();
   }
 
-  void on(const ObservationsTaken& taken) { recorder_.on(taken); }
+  void on(const ProfileDataTaken& taken) { recorder_.on(taken); }
   void on(const ClockReading& reading) { recorder_.on(reading); }
 
   void on(const Finish& finish) {
@@ -154,7 +155,7 @@ class Agent {
   }
 
   void end_stragglers() {
-    keeper_.sweep();
+    supervisor_.sweep();
     for_each_rank([](Rank& rank) { rank.end_silent_streams(); });
     linger_.start(kLingerSeconds, [this] { end_stragglers(); });
   }
@@ -163,14 +164,14 @@ class Agent {
     std::erase_if(worlds_, [](const auto& world) { return world.second.is_done(); });
     if (!linger_.running() || !worlds_.empty()) return;
     linger_.cancel();
-    keeper_.sweep();
+    supervisor_.sweep();
     const std::string kept = stage_.clear();
     context_.tell_controller(Finished{kept.empty() ? "" : fmt::format("the files that the job wrote are in {}", kept)});
   }
 
-  Stage stage_;  // before the keeper, so that it outlasts the ranks
+  Stage stage_;  // before the supervisor, so that it outlasts the ranks
   ConnectedDrives drives_{real_drive_system()};
-  Keeper keeper_;
+  ProcessSupervisor supervisor_;
   Signals signals_;
   Link link_;
   PrepareAssembler assembler_;
@@ -179,20 +180,23 @@ class Agent {
   std::map<std::int32_t, LocalWorld> worlds_;
   Timer linger_;  // runs from Finish to Finished
   Timer silence_;
-  int patience_seconds_ = 0;
+  int timeout_seconds_ = 0;
 };
 
 }  // namespace
 
 int run_agent(const std::vector<std::string>& arguments) {
   const std::string mode = arguments.empty() ? "" : arguments.front();
-  if (mode == kHeartbeatsArgument) return run_heartbeat_relay();
   if (mode == kStandInArgument) set_own_variable(kStandInVariable, arguments.back());
   reserve_standard_streams();
   log::set_name("tessera-agent on " + host_name());
   try {
-    Settings settings = Settings::load();
     EventLoop loop;
+    if (mode == kHeartbeatsArgument) {
+      relay_heartbeats(loop);
+      return 0;
+    }
+    Settings settings = Settings::load();
     if (mode == kAnnounceArgument && write_standard(Stream::output, kAnnouncement)) return 1;
     Agent agent(loop, settings);
     loop.run();

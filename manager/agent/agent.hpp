@@ -5,9 +5,7 @@
 
 namespace tessera::manager {
 
-// The whole life of a job's agent on this node, as contract.hpp describes it. Both return the exit status.
+// The whole life of a job's agent on this node, as agent_contract.hpp describes it. Returns the exit status.
 int run_agent(const std::vector<std::string>& arguments);
-// What the same program does when it is given kHeartbeatsArgument.
-int run_heartbeat_relay();
 
 }  // namespace tessera::manager

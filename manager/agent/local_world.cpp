@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "manager/agent/binding.hpp"
+#include "manager/agent/binding/binding.hpp"
 #include "manager/io/pipes.hpp"
-#include "manager/io/system.hpp"
+#include "manager/os/system.hpp"
 #include "protocol/job_variables.hpp"
 #include "support/os/cores.hpp"
 #include "support/os/installation.hpp"
@@ -15,7 +15,7 @@
 namespace tessera::manager {
 namespace {
 
-constexpr std::size_t kHandlesPerRank = 3;
+constexpr std::size_t kHandlesPerRank = 4;
 constexpr std::size_t kAgentsOwnHandles = 64;
 constexpr std::int64_t kMostThreads = 1 << 16;
 
@@ -36,7 +36,7 @@ pmi::Message refusal(std::string_view command, std::string_view reason) {
 
 Prepared LocalWorld::prepare(const Stage& stage, int other_ranks) {
   Prepared prepared{.world = plan_.world};
-  const std::size_t handles_per_rank = kHandlesPerRank + (plan_.observation.any() ? 1 : 0);
+  const std::size_t handles_per_rank = kHandlesPerRank + (plan_.profiling.any() ? 1 : 0);
   const std::size_t handles = (plan_.ranks.size() + other_ranks) * handles_per_rank + kAgentsOwnHandles;
   if (const std::size_t limit = allow_handles(handles); limit < handles) {
     prepared.problems.push_back(
@@ -50,7 +50,7 @@ Prepared LocalWorld::prepare(const Stage& stage, int other_ranks) {
     if (program.problem) prepared.problems.push_back(*program.problem);
   }
   for (const LocalRank& place : plan_.ranks) {
-    if (plan_.observation.any()) records_.push_back(agent_.recorder.admit(plan_, plan_.first_process + place.rank));
+    if (plan_.profiling.any()) records_.push_back(agent_.recorder.admit(plan_, plan_.first_process + place.rank));
   }
   cores_ = std::max(1, usable_cores() - other_ranks);
   bind(other_ranks);
@@ -105,7 +105,7 @@ void LocalWorld::start() {
                               .folder = program.folder,
                               .cpus = bindings_[index],
                               .priority = plan_.priority},
-                             environment_of(index), place.rank == plan_.input_rank);
+                             environment_of(index), place.takes_input);
   }
 }
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "manager/agent/processors.hpp"
+#include "manager/agent/binding/topology.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/agent/rank.hpp"
 #include "manager/agent/stage.hpp"
@@ -43,7 +43,7 @@ class LocalWorld {
   Prepare plan_;
   std::map<std::int32_t, Program> programs_;  // of the sections that have a rank here
   std::vector<Processors> bindings_;
-  std::vector<std::string> records_;  // their names, if the ranks are observed
+  std::vector<std::string> records_;  // their names, if the ranks are profiled
   int cores_ = 1;
   std::map<std::int32_t, Rank> ranks_;
   bool has_joined_ = false;

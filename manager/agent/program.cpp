@@ -9,9 +9,10 @@
 #include <utility>
 
 #include "core/config/settings_file.hpp"
-#include "manager/agent/slurm_variables.hpp"
 #include "manager/agent/stage.hpp"
-#include "manager/io/system.hpp"
+#include "manager/os/program_search.hpp"
+#include "manager/os/system.hpp"
+#include "manager/protocol/slurm_variables.hpp"
 #include "support/paths.hpp"
 #include "support/text.hpp"
 
@@ -39,8 +40,6 @@ constexpr auto kMachinesOwn =
 // They belong to a job that mpiexec itself was started from.
 constexpr auto kOuterJobsPrefixes =
     std::to_array<std::string_view>({"PMI_", "PMIX_", "OMPI_COMM_WORLD_", "MPI_LOCAL", "MPI_NODE_", "MPI_INSIDE_RANK"});
-
-std::string key_of(std::string_view name) { return kOnWindows ? upper_case(name) : std::string(name); }
 
 template <class Names>
 bool is_among(const Names& names, std::string_view name) {
@@ -83,63 +82,7 @@ std::string choose_folder(const Command& command, const Prepare& world, const St
   return command.folder;
 }
 
-bool has_folder_part(const std::string& program) { return to_path(program).has_parent_path(); }
-
-std::vector<std::string> candidate_files(const Command& command, const Program& program) {
-  std::vector<std::string> folders;
-  if (!has_folder_part(command.program)) {
-    folders = command.search_path;
-    if (kOnWindows) folders.emplace_back();
-    for (std::string& folder : split(program.environment.find("PATH").value_or(""), kPathSeparator)) {
-      folders.push_back(std::move(folder));
-    }
-  }
-  folders.emplace_back();
-  std::vector<std::string> files;
-  files.reserve(folders.size());
-  for (const std::string& folder : folders) {
-    files.push_back(path_from(path_from(program.folder, folder), command.program));
-  }
-  return files;
-}
-
-Problem explain_unrunnable(const Command& command, const Program& program, const std::vector<std::string>& candidates) {
-  for (const std::string& file : candidates) {
-    std::error_code error;
-    const fs::file_status status = fs::status(to_path(file), error);
-    if (fs::is_regular_file(status)) return {1, fmt::format("no permission to run \"{}\". Is it executable?", file)};
-    if (!has_folder_part(command.program)) continue;
-    if (fs::is_directory(status)) return {1, fmt::format("\"{}\" is a folder, not a program.", command.program)};
-    if (error == std::errc::permission_denied) return {1, fmt::format("no permission to reach \"{}\".", file)};
-  }
-  std::string where;
-  if (!has_folder_part(command.program)) {
-    where = fmt::format(" in the PATH or in {}", program.folder);
-  } else if (!to_path(command.program).is_absolute() && !is_network_path(command.program)) {
-    where = fmt::format(" in {}", program.folder);
-  }
-  return {kMissingProgramStatus, fmt::format("the program \"{}\" was not found{}.", command.program, where)};
-}
-
 }  // namespace
-
-void Environment::set(const std::string& name, std::string value) {
-  variables_[key_of(name)] = {name, std::move(value)};
-}
-
-void Environment::erase(std::string_view name) { variables_.erase(key_of(name)); }
-
-std::optional<std::string> Environment::find(std::string_view name) const {
-  const auto found = variables_.find(key_of(name));
-  return found != variables_.end() ? std::optional(found->second.value) : std::nullopt;
-}
-
-std::vector<std::string> Environment::entries() const {
-  std::vector<std::string> entries;
-  entries.reserve(variables_.size());
-  for (const auto& [key, variable] : variables_) entries.push_back(variable.name + '=' + variable.value);
-  return entries;
-}
 
 Environment rank_environment(const Command& command, const Prepare& world, const std::vector<Variable>& own) {
   Environment environment;
@@ -180,24 +123,15 @@ Program resolve_program(const Command& command, const Prepare& world, const Stag
   if (!stage.folder().empty()) program.environment.set("MPI_STAGE_DIR", stage.folder());
 
   const std::optional<std::string> staged = stage.copy_of_program(command.program);
-  const std::vector<std::string> candidates = staged ? std::vector{*staged} : candidate_files(command, program);
-  for (const std::string& candidate : candidates) {
-    if (std::optional<std::string> file = runnable_file(candidate)) {
-      program.file = std::move(*file);
-      // A program that starts itself again, as spawning ones do, must be able to find itself.
-      if (staged) program.arguments[0] = program.file;
-      return program;
-    }
+  try {
+    program.file = find_program(staged.value_or(command.program), program.folder, command.search_path,
+                                program.environment.find("PATH").value_or(""));
+    // A program that starts itself again, as spawning ones do, must be able to find itself.
+    if (staged) program.arguments[0] = program.file;
+  } catch (const ProgramError& error) {
+    program.problem = {error.status(), error.what()};
   }
-  program.problem = explain_unrunnable(command, program, candidates);
   return program;
-}
-
-std::string find_own_program(const std::string& name, const std::vector<std::string>& search_path) {
-  const Command command{.program = name, .folder = to_utf8(fs::current_path()), .search_path = search_path};
-  const Program program = resolve_program(command, {.from_windows = kOnWindows}, Stage());
-  if (program.problem) throw ProgramError(*program.problem);
-  return program.file;
 }
 
 }  // namespace tessera::manager

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "manager/io/pipes.hpp"
+#include "manager/os/program_search.hpp"
 #include "protocol/job_variables.hpp"
 #include "protocol/pmi_wire.hpp"
 
@@ -41,7 +42,7 @@ void Rank::spawn(ChildRequest request, Environment environment, bool takes_input
   request.environment = environment.entries();
   request.standard = {input.theirs.get(), output.theirs.get(), error.theirs.get()};
   request.shared = channel.theirs.get();
-  child_ = agent_.keeper.spawn(request, [this](const tessera_exit& exit) { ended(exit.status, exit.cause); });
+  child_ = agent_.supervisor.spawn(request, [this](const tessera_exit& exit) { ended(exit.status, exit.cause); });
 
   if (takes_input) input_.emplace(agent_.loop, std::move(input.ours));
   source(Stream::output).pipe.emplace(agent_.loop, std::move(output.ours));
@@ -50,7 +51,7 @@ void Rank::spawn(ChildRequest request, Environment environment, bool takes_input
 }
 
 void Rank::signal(tessera_signal signal) {
-  if (is_running()) agent_.keeper.signal(child_, signal);
+  if (is_running()) agent_.supervisor.signal(child_, signal);
 }
 
 void Rank::ended(std::int32_t status, std::string cause) {

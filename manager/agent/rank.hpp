@@ -10,7 +10,7 @@
 #include "manager/agent/program.hpp"
 #include "manager/agent/recorder.hpp"
 #include "manager/io/event_loop.hpp"
-#include "manager/io/keeper.hpp"
+#include "manager/io/supervisor.hpp"
 #include "manager/protocol/job_messages.hpp"
 
 namespace tessera::manager {
@@ -18,7 +18,7 @@ namespace tessera::manager {
 // What the parts of an agent share.
 struct AgentContext {
   EventLoop& loop;
-  Keeper& keeper;
+  ProcessSupervisor& supervisor;
   Recorder& recorder;
   std::function<void(const ToController&)> tell_controller;
   // A rank has become done. It may be destroyed from the loop, but not from within this call.

@@ -21,7 +21,7 @@ std::size_t rows_in(const Record& record) {
 }
 
 // Calls that the rank never returned from count up to its end.
-void close_open_calls(Record& record, std::int64_t end, Observations& last) {
+void close_open_calls(Record& record, std::int64_t end, ProfileData& last) {
   for (std::size_t thread = 0; thread < record.open_calls.size(); ++thread) {
     const OpenCall call = record.open_calls[thread];
     if (call.function == 0 || call.function >= rows_in(record)) continue;
@@ -38,7 +38,7 @@ void close_open_calls(Record& record, std::int64_t end, Observations& last) {
 }  // namespace
 
 const std::string& Recorder::admit(const Prepare& plan, std::int32_t process) {
-  Orders orders = plan.observation;
+  Orders orders = plan.profiling;
   if (orders.trace_events > 0) orders.trace_events = std::max<std::int64_t>(orders.trace_events / plan.size, 1);
   const auto ring_size = std::max(static_cast<std::size_t>(orders.trace_events), orders.checks ? kRingForChecks : 1);
   Source& source = sources_.try_emplace(process, ring_size).first->second;
@@ -62,24 +62,24 @@ void Recorder::pass_on(std::int32_t process, Source& source) {
   if (source.awaits_answer || (has_own_clock_ && read_at_ == 0)) return;
   if (source.record().events_written == source.record().events_taken) return;
   source.awaits_answer = true;
-  tell_controller_(take_news(process, source));
+  tell_controller_(take_new_data(process, source));
 }
 
-Observations Recorder::take_news(std::int32_t process, Source& source) const {
+ProfileData Recorder::take_new_data(std::int32_t process, Source& source) const {
   Record& record = source.record();
-  Observations news{.process = process};
+  ProfileData data{.process = process};
   const std::uint64_t taken = record.events_taken;
   const std::uint64_t count = std::min<std::uint64_t>(record.events_written - taken, kEventsPerMessage);
   for (std::uint64_t index = taken; index < taken + count; ++index) {
-    news.events.emplace_back(record.ring()[index % source.ring_size]).start += clock_offset_;
+    data.events.emplace_back(record.ring()[index % source.ring_size]).start += clock_offset_;
   }
   record.events_taken = taken + count;
   // After the events, so that every row that they name is among these.
   for (; source.rows_sent < rows_in(record); ++source.rows_sent) {
     const Row& row = record.rows[source.rows_sent];
-    news.rows.push_back({row.kind, {row.text.begin(), std::ranges::find(row.text, '\0')}});
+    data.rows.push_back({row.kind, {row.text.begin(), std::ranges::find(row.text, '\0')}});
   }
-  return news;
+  return data;
 }
 
 void Recorder::conclude(std::int32_t process) {
@@ -90,10 +90,10 @@ void Recorder::conclude(std::int32_t process) {
   const std::int64_t end = record.ended != 0 ? record.ended : now_ns();
   for (std::size_t full = source.ring_size / kEventsPerMessage;
        full > 0 && record.events_written - record.events_taken > kEventsPerMessage; --full) {
-    tell_controller_(take_news(process, source));
+    tell_controller_(take_new_data(process, source));
   }
 
-  Observations last = take_news(process, source);
+  ProfileData last = take_new_data(process, source);
   if (record.held_poll.function != 0) last.events.emplace_back(record.held_poll).start += clock_offset_;
   close_open_calls(record, end, last);
   RankSummary& summary = last.summary;
@@ -109,7 +109,7 @@ void Recorder::conclude(std::int32_t process) {
   sources_.erase(found);
 }
 
-void Recorder::on(const ObservationsTaken& taken) {
+void Recorder::on(const ProfileDataTaken& taken) {
   const auto found = sources_.find(taken.process);
   if (found == sources_.end()) return;
   Source& source = found->second;

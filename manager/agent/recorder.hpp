@@ -12,7 +12,7 @@
 
 namespace tessera::manager {
 
-// Holds the records of this node's observed ranks, and passes on what they write, with times on mpiexec's clock.
+// Holds the records of this node's profiled ranks, and passes on what they write, with times on mpiexec's clock.
 class Recorder {
  public:
   Recorder(EventLoop& loop, std::function<void(const ToController&)> tell_controller)
@@ -20,10 +20,10 @@ class Recorder {
 
   // Gives the name of the rank's record. Throws std::system_error.
   const std::string& admit(const Prepare& plan, std::int32_t process);
-  // The rank has ended. Nothing happens if it was not observed.
+  // The rank has ended. Nothing happens if it was not profiled.
   void conclude(std::int32_t process);
 
-  void on(const ObservationsTaken& taken);
+  void on(const ProfileDataTaken& taken);
   void on(const ClockReading& reading);
 
  private:
@@ -38,7 +38,7 @@ class Recorder {
   };
 
   void tick();
-  Observations take_news(std::int32_t process, Source& source) const;
+  ProfileData take_new_data(std::int32_t process, Source& source) const;
   void pass_on(std::int32_t process, Source& source);
   void probe_clock();
 

@@ -18,7 +18,7 @@ constexpr std::size_t kMaxQuoted = 40;
 // Releases that differ only in their last number work together.
 std::string_view series_of(std::string_view release) { return release.substr(0, release.rfind('.')); }
 
-std::string stranger_text(std::string_view text) { return printable(text.substr(0, kMaxQuoted)); }
+std::string untrusted_text(std::string_view text) { return printable(text.substr(0, kMaxQuoted)); }
 
 Task<> send_handshake(Channel& channel, std::string_view bytes) {
   return channel.send({kHandshake, std::string(bytes)});
@@ -36,11 +36,11 @@ Task<std::string> greet(Channel& channel, tessera_auth_role role, std::string au
 
   if (series_of(theirs.release) != series_of(ours.release)) {
     throw PeerError(fmt::format("runs another version of Tessera: {}, and not {}.\n  Install the same on all nodes.",
-                                stranger_text(theirs.release), ours.release));
+                                untrusted_text(theirs.release), ours.release));
   }
   if (theirs.auth != ours.auth) {
     throw PeerError(fmt::format("uses the auth plugin \"{}\", and not \"{}\".\n  Set auth alike on all nodes.",
-                                stranger_text(theirs.auth), ours.auth));
+                                untrusted_text(theirs.auth), ours.auth));
   }
   const std::string said = wire::encode(ours);
   co_return calling ? said + frame.body : frame.body + said;
@@ -70,8 +70,8 @@ void Authenticator::store_secret(const std::string& secret) const {
   if (auth_.store_secret(host_.table(), secret.c_str(), &error) == 0) throw std::runtime_error(error.message);
 }
 
-// An answerer judges a guess within one step. A caller gives one away with a message, to a peer who then need not
-// answer, so all that follows its first message is one turn.
+// What the throttle counts as one attempt: for the answerer, one step. The caller's first message lets the peer test a
+// password without replying, so for the caller it is the whole rest of the handshake.
 Task<std::optional<std::string>> Authenticator::shake_hands(Channel& channel, tessera_auth_role role,
                                                             std::string peer_address) {
   const bool calling = role == TESSERA_AUTH_CALLER;

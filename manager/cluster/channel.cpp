@@ -40,7 +40,7 @@ Task<Frame> Channel::receive() {
   frame.body.resize(header.body_size());
   co_await read_exactly(frame.body);
   if (cipher_) frame = cipher_->open(service::body_of(frame, service::kSealed));
-  if (frame.type == service::kFailure) throw Refusal(printable_lines(service::as<service::Failure>(frame).reason));
+  if (frame.type == service::kRefused) throw Refusal(printable_lines(service::as<service::Refused>(frame).reason));
   co_return frame;
 }
 
@@ -60,7 +60,7 @@ Task<> Channel::send(Frame frame) {
 }
 
 Task<> Channel::refuse(std::string reason) {
-  const service::Failure failure{std::move(reason)};
+  const service::Refused failure{std::move(reason)};
   try {
     co_await send(service::framed(failure));
   } catch (const PeerError&) {

@@ -6,12 +6,12 @@
 #include <string_view>
 
 #include "manager/cluster/cipher.hpp"
-#include "manager/cluster/network.hpp"
+#include "manager/net/network.hpp"
 #include "manager/protocol/frame.hpp"
 
 namespace tessera::manager {
 
-// The peer has sent Failure.
+// The peer has sent Refused.
 class Refusal : public PeerError {
  public:
   using PeerError::PeerError;
@@ -30,7 +30,7 @@ class Channel {
   // Reads no further than the frame's end.
   Task<Frame> receive();
   Task<> send(Frame frame);
-  // Sends Failure, unless the peer has gone.
+  // Sends Refused, unless the peer has gone.
   Task<> refuse(std::string reason);
 
   void encrypt(std::unique_ptr<Cipher> cipher) { cipher_ = std::move(cipher); }

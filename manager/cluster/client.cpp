@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "manager/cluster/local_endpoint.hpp"
-#include "manager/io/system.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/system.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -51,8 +51,8 @@ Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& auth
   TcpConnection connection = co_await connect_to(loop, dial.addresses, options, dial.connect_seconds);
   Call call;
   call.channel = std::make_unique<Channel>(loop, std::move(connection.stream));
-  call.route.caller_address = connection.own_address;
-  call.route.node_address = connection.peer_address;
+  call.dialed.caller_address = connection.own_address;
+  call.dialed.node_address = connection.peer_address;
   call.channel->set_deadline(dial.handshake_seconds, "during the handshake");
   const auto standing = co_await authenticator.shake_hands(*call.channel, TESSERA_AUTH_CALLER, connection.peer_address);
   if (standing && *standing != caller.user) throw PeerError(fmt::format("serves only {}.", printable(*standing)));
@@ -74,7 +74,7 @@ std::string Contact::explain_settings_mistake() const {
                      printable(facts.settings_mistake));
 }
 
-int Client::patience(bool skippable) const {
+int Client::connect_timeout(bool skippable) const {
   return seconds_in(settings_, skippable ? "smpd.skip_timeout" : "smpd.connect_timeout");
 }
 
@@ -100,10 +100,10 @@ Task<> Client::open_service(Contact& node) {
   node.relayed = true;
   node.channel = std::make_unique<Channel>(loop_, stream_over(loop_, std::move(stream)));
   node.channel->expect_answers();
-  node.channel->set_deadline(patience(), "when greeted");
+  node.channel->set_deadline(connect_timeout(), "when greeted");
   co_await greet(*node.channel, TESSERA_AUTH_CALLER, std::string());
   // Later than the service's own deadline, which says more.
-  node.channel->set_deadline((kDirectoryPatience + 1) * patience(), "when looking your name up");
+  node.channel->set_deadline((kDirectoryTimeoutFactor + 1) * connect_timeout(), "when looking your name up");
   const Frame welcome = co_await node.channel->receive();
   node.facts = as<Welcome>(welcome);
   node.channel->clear_deadline();
@@ -129,7 +129,7 @@ Task<std::vector<NodeEntry>> Client::node_list() {
 
 Task<> Client::locate(Contact& node) {
   if (!node.error.empty() || !node.addresses.empty()) co_return;
-  const int seconds = kDirectoryPatience * patience();
+  const int seconds = kDirectoryTimeoutFactor * connect_timeout();
   try {
     if (!is_own_name(node.host)) node.addresses = co_await resolve(node.host, seconds);
   } catch (const std::exception& fault) {
@@ -146,7 +146,7 @@ Task<> Client::reach(Contact& node, bool skippable) {
   co_await locate(node);
   if (!node.error.empty() || node.channel) co_return;
   const int port = tcp_options(settings_).port;
-  const Dial dial{node.addresses, patience(skippable), patience()};
+  const Dial dial{node.addresses, connect_timeout(skippable), connect_timeout()};
   if (!node.this_machine) node.place = place_of(node.addresses.front(), port);
   try {
     if (!phrase_) co_await open_service(node);
@@ -155,12 +155,12 @@ Task<> Client::reach(Contact& node, bool skippable) {
       // Later than the service's own deadlines, which say more.
       node.channel->set_deadline(dial.connect_seconds + 2 * dial.handshake_seconds, "when asked to call a node");
       co_await node.channel->send(framed(dial));
-      const Frame route = co_await node.channel->receive();
-      node.route = as<Route>(route);
+      const Frame dialed = co_await node.channel->receive();
+      node.dialed = as<Dialed>(dialed);
     } else {
       co_await reach_directly(node, dial);
     }
-    node.place = place_of(node.route.node_address, port);
+    node.place = place_of(node.dialed.node_address, port);
     const Frame welcome = co_await node.channel->receive();
     node.facts = as<Welcome>(welcome);
     node.channel->clear_deadline();
@@ -182,14 +182,14 @@ Task<> Client::reach_directly(Contact& node, const Dial& dial) {
   const Caller caller{user.name, host_name(), user.administrator, kOnWindows};
   Call call = co_await call_manager(loop_, tcp_options(settings_), *authenticator_, dial, caller);
   node.channel = std::move(call.channel);
-  node.route = call.route;
+  node.dialed = call.dialed;
 }
 
 Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string step) {
   Frame frame;
   if (!node.error.empty()) co_return frame;
   try {
-    node.channel->set_deadline((request.type == kStart ? kDirectoryPatience + 1 : 1) * patience(), step);
+    node.channel->set_deadline((request.type == kStart ? kDirectoryTimeoutFactor + 1 : 1) * connect_timeout(), step);
     co_await node.channel->send(std::move(request));
     frame = co_await node.channel->receive();
     body_of(frame, answer);

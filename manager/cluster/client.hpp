@@ -13,7 +13,7 @@ namespace tessera::manager {
 
 // A step that asks a name server or a directory server may take so many times smpd.connect_timeout, since those wait
 // for each of their own servers in turn.
-constexpr int kDirectoryPatience = 6;
+constexpr int kDirectoryTimeoutFactor = 6;
 
 // These throw ConfigError for a setting that is out of range.
 TcpOptions tcp_options(const Settings& settings);
@@ -22,7 +22,7 @@ std::string manager_endpoint(const Settings& settings);
 
 struct Call {
   std::unique_ptr<Channel> channel;
-  service::Route route;
+  service::Dialed dialed;
 };
 
 // Connects to a node's manager, proves the secret and says who calls. The channel's deadline still runs.
@@ -45,7 +45,7 @@ struct Contact {
   std::string place;     // ADDRESS:PORT
   bool relayed = false;  // the channel leads through this machine's smpd
   std::unique_ptr<Channel> channel;
-  service::Route route;
+  service::Dialed dialed;
   service::Welcome facts;
 };
 
@@ -73,7 +73,7 @@ class Client {
  private:
   Handle connect_to_service();
   Task<> reach_directly(Contact& node, const service::Dial& dial);
-  int patience(bool skippable = false) const;
+  int connect_timeout(bool skippable = false) const;
 
   EventLoop& loop_;
   Settings& settings_;

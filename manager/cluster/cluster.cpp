@@ -1,13 +1,10 @@
 #include "manager/cluster/cluster.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
-#include "manager/cluster/client.hpp"
 #include "manager/cluster/tunnel.hpp"
 #include "manager/io/pipes.hpp"
-#include "manager/io/system.hpp"
+#include "manager/os/system.hpp"
 #include "support/os/cores.hpp"
 #include "support/text.hpp"
 
@@ -16,133 +13,94 @@ namespace {
 
 constexpr std::size_t kMaxListedProgram = 1024;
 
+bool runs_windows(const Contact& node) { return node.this_machine ? kOnWindows : node.facts.windows; }
+
 }  // namespace
 
-class Cluster::State {
- public:
-  State(EventLoop& loop, Settings& settings, ClusterOptions options)
-      : loop_(loop), options_(std::move(options)), client_(loop, settings, options_.phrase) {}
-
-  EventLoop& loop() { return loop_; }
-
-  Task<> node_list(std::function<void(std::vector<NodeEntry>)> done) {
-    std::vector<NodeEntry> nodes = co_await client_.node_list();
-    done(std::move(nodes));
-  }
-
-  Task<> contact(std::vector<std::string> hosts, bool skippable, std::function<void(std::vector<NodeReport>)> done) {
-    std::vector<Contact> nodes = take_nodes(hosts);
-    co_await reach_all(nodes, skippable);
-    std::vector<NodeReport> reports;
-    for (Contact& node : nodes) {
-      if (node.error.empty() && !node.channel) node.facts.cores = usable_cores();
-      reports.push_back({node.error, std::max(node.facts.cores, 1), node.facts.busy_slots, runs_windows(node)});
-      const std::string host = node.host;
-      contacted_.emplace(host, std::move(node));
-    }
-    done(std::move(reports));
-  }
-
-  Task<> start_agents(JobSummary job, std::vector<NodeShare> shares, std::function<void(std::vector<AgentLink>)> done) {
-    std::vector<std::string> hosts;
-    hosts.reserve(shares.size());
-    for (const NodeShare& share : shares) hosts.push_back(share.host);
-    std::vector<Contact> nodes = take_nodes(hosts);
-    contacted_.clear();
-    co_await reach_all(nodes, false);
-
-    job.program.resize(std::min(job.program.size(), kMaxListedProgram));
-    std::vector<Task<>> starts;
-    for (std::size_t index = 0; index < nodes.size(); ++index) {
-      if (nodes[index].channel) starts.push_back(start_agent(nodes[index], job, shares[index].ranks));
-    }
-    co_await together(std::move(starts));
-    done(links_to(std::move(nodes)));
-  }
-
- private:
-  static bool runs_windows(const Contact& node) { return node.this_machine ? kOnWindows : node.facts.windows; }
-
-  std::vector<Contact> take_nodes(const std::vector<std::string>& hosts) {
-    std::vector<Contact> nodes;
-    for (const std::string& host : hosts) {
-      auto known = contacted_.extract(host);
-      nodes.push_back(known ? std::move(known.mapped()) : Contact(host));
-    }
-    return nodes;
-  }
-
-  // This machine's ranks go through its smpd only in a job that involves others, whose slots the service then counts.
-  Task<> reach_all(std::vector<Contact>& nodes, bool skippable) {
-    if (nodes.size() > 1) allow_handles(nodes.size() + kSpareHandles);
-    std::vector<Task<>> calls;
-    calls.reserve(nodes.size());
-    for (Contact& node : nodes) calls.push_back(reach_if_remote(node, skippable));
-    co_await together(std::exchange(calls, std::vector<Task<>>()));
-
-    if (!options_.always_use_manager && !options_.names_account_here() && !(spread_ && client_.has_service()))
-      co_return;
-    for (Contact& node : nodes) calls.push_back(client_.reach(node, skippable));
-    co_await together(std::move(calls));
-  }
-
-  Task<> reach_if_remote(Contact& node, bool skippable) {
-    co_await client_.locate(node);
-    if (node.this_machine) co_return;
-    spread_ = true;
-    co_await client_.reach(node, skippable);
-  }
-
-  Task<> start_agent(Contact& node, const JobSummary& job, int ranks) {
-    service::Start start{job, ranks, options_.user, options_.password.has_value(), options_.password.value_or("")};
-    if (node.this_machine && options_.is_saved_account) start = {job, ranks};
-    co_await client_.ask(node, service::framed(start), service::kDone, "when asked to log the user on");
-  }
-
-  std::vector<AgentLink> links_to(std::vector<Contact> nodes) {
-    for (const Contact& node : nodes) {
-      if (node.channel && !node.this_machine) own_addresses_.insert(node.route.caller_address);
-    }
-    const std::string own = join({own_addresses_.begin(), own_addresses_.end()}, ",");
-    agents_ += nodes.size();
-    std::vector<AgentLink> links;
-    for (Contact& node : nodes) {
-      AgentLink& link = links.emplace_back();
-      link.error = node.error;
-      link.windows = runs_windows(node);
-      if (agents_ > 1) link.addresses = node.this_machine ? own : node.route.node_address;
-      if (node.channel) link.link = std::make_unique<Link>(loop_, std::make_unique<Tunnel>(std::move(node)));
-    }
-    return links;
-  }
-
-  EventLoop& loop_;
-  ClusterOptions options_;
-  Client client_;
-  std::map<std::string, Contact> contacted_;
-  bool spread_ = false;
-  std::size_t agents_ = 0;
-  // Those from which this machine has reached other nodes.
-  std::set<std::string> own_addresses_;
-};
-
 Cluster::Cluster(EventLoop& loop, Settings& settings, ClusterOptions options)
-    : state_(std::make_unique<State>(loop, settings, std::move(options))) {}
+    : loop_(loop), options_(std::move(options)), client_(loop, settings, options_.phrase) {}
 
-Cluster::~Cluster() = default;
-
-void Cluster::node_list(std::function<void(std::vector<NodeEntry>)> done) {
-  spawn(state_->loop(), state_->node_list(std::move(done)));
+Task<std::vector<NodeReport>> Cluster::contact(std::vector<std::string> hosts, bool skippable) {
+  std::vector<Contact> nodes = take_nodes(hosts);
+  co_await reach_all(nodes, skippable);
+  std::vector<NodeReport> reports;
+  for (Contact& node : nodes) {
+    if (node.error.empty() && !node.channel) node.facts.cores = usable_cores();
+    reports.push_back({node.error, std::max(node.facts.cores, 1), node.facts.busy_slots, runs_windows(node)});
+    const std::string host = node.host;
+    contacted_.emplace(host, std::move(node));
+  }
+  co_return reports;
 }
 
-void Cluster::contact(std::vector<std::string> hosts, bool skippable,
-                      std::function<void(std::vector<NodeReport>)> done) {
-  spawn(state_->loop(), state_->contact(std::move(hosts), skippable, std::move(done)));
+Task<std::vector<AgentLink>> Cluster::start_agents(JobSummary job, std::vector<NodeShare> shares) {
+  std::vector<std::string> hosts;
+  hosts.reserve(shares.size());
+  for (const NodeShare& share : shares) hosts.push_back(share.host);
+  std::vector<Contact> nodes = take_nodes(hosts);
+  contacted_.clear();
+  co_await reach_all(nodes, false);
+
+  job.program.resize(std::min(job.program.size(), kMaxListedProgram));
+  std::vector<Task<>> starts;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].channel) starts.push_back(start_agent(nodes[index], job, shares[index].ranks));
+  }
+  co_await together(std::move(starts));
+  co_return links_to(std::move(nodes));
 }
 
-void Cluster::start_agents(JobSummary job, std::vector<NodeShare> shares,
-                           std::function<void(std::vector<AgentLink>)> done) {
-  spawn(state_->loop(), state_->start_agents(std::move(job), std::move(shares), std::move(done)));
+std::vector<Contact> Cluster::take_nodes(const std::vector<std::string>& hosts) {
+  std::vector<Contact> nodes;
+  for (const std::string& host : hosts) {
+    auto known = contacted_.extract(host);
+    nodes.push_back(known ? std::move(known.mapped()) : Contact(host));
+  }
+  return nodes;
+}
+
+// This machine's ranks go through its smpd only in a job that involves others, whose slots the service then counts.
+Task<> Cluster::reach_all(std::vector<Contact>& nodes, bool skippable) {
+  if (nodes.size() > 1) allow_handles(nodes.size() + kSpareHandles);
+  std::vector<Task<>> calls;
+  calls.reserve(nodes.size());
+  for (Contact& node : nodes) calls.push_back(reach_if_remote(node, skippable));
+  co_await together(std::exchange(calls, std::vector<Task<>>()));
+
+  if (!options_.always_use_manager && !options_.names_account_here() && !(has_remote_node_ && client_.has_service()))
+    co_return;
+  for (Contact& node : nodes) calls.push_back(client_.reach(node, skippable));
+  co_await together(std::move(calls));
+}
+
+Task<> Cluster::reach_if_remote(Contact& node, bool skippable) {
+  co_await client_.locate(node);
+  if (node.this_machine) co_return;
+  has_remote_node_ = true;
+  co_await client_.reach(node, skippable);
+}
+
+Task<> Cluster::start_agent(Contact& node, const JobSummary& job, int ranks) {
+  service::Start start{job, ranks, options_.user, options_.password.has_value(), options_.password.value_or("")};
+  if (node.this_machine && options_.is_saved_account) start = {job, ranks};
+  co_await client_.ask(node, service::framed(start), service::kDone, "when asked to log the user on");
+}
+
+std::vector<AgentLink> Cluster::links_to(std::vector<Contact> nodes) {
+  for (const Contact& node : nodes) {
+    if (node.channel && !node.this_machine) own_addresses_.insert(node.dialed.caller_address);
+  }
+  const std::string own = join({own_addresses_.begin(), own_addresses_.end()}, ",");
+  agents_ += nodes.size();
+  std::vector<AgentLink> links;
+  for (Contact& node : nodes) {
+    AgentLink& link = links.emplace_back();
+    link.error = node.error;
+    link.windows = runs_windows(node);
+    if (agents_ > 1) link.addresses = node.this_machine ? own : node.dialed.node_address;
+    if (node.channel) link.link = std::make_unique<Link>(loop_, std::make_unique<Tunnel>(std::move(node)));
+  }
+  return links;
 }
 
 }  // namespace tessera::manager

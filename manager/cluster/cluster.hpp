@@ -1,12 +1,14 @@
 #pragma once
 
-#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/config/settings.hpp"
+#include "manager/cluster/client.hpp"
 #include "manager/cluster/job_summary.hpp"
 #include "manager/io/event_loop.hpp"
 #include "manager/protocol/link.hpp"
@@ -47,24 +49,34 @@ struct NodeShare {
 
 // mpiexec's way to the nodes: through this machine's smpd or, given the password, directly. Managers listen on the
 // port in the setting smpd.port. Hosts are dealt with all at once, results come in their order, and every wait has a
-// deadline. Callbacks come from the loop. The cluster must outlive the loop's running, and allows one call at a time.
+// deadline. One call at a time.
 class Cluster {
  public:
   Cluster(EventLoop& loop, Settings& settings, ClusterOptions options);
-  ~Cluster();
 
-  // The local smpd's list; empty if none runs. A fault of that smpd comes out of the loop as an exception.
-  void node_list(std::function<void(std::vector<NodeEntry>)> done);
+  // The local smpd's list; empty if none runs. Throws if that smpd has a fault.
+  Task<std::vector<NodeEntry>> node_list() { return client_.node_list(); }
 
   // A skippable host gets only a short time to show that it is switched on.
-  void contact(std::vector<std::string> hosts, bool skippable, std::function<void(std::vector<NodeReport>)> done);
+  Task<std::vector<NodeReport>> contact(std::vector<std::string> hosts, bool skippable);
 
-  // Contacts those hosts that have not been, and lets go of the contacted ones that get no share.
-  void start_agents(JobSummary job, std::vector<NodeShare> shares, std::function<void(std::vector<AgentLink>)> done);
+  // Contacts those hosts that have not been, and disconnects from the contacted ones that get no share.
+  Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares);
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  std::vector<Contact> take_nodes(const std::vector<std::string>& hosts);
+  Task<> reach_all(std::vector<Contact>& nodes, bool skippable);
+  Task<> reach_if_remote(Contact& node, bool skippable);
+  Task<> start_agent(Contact& node, const JobSummary& job, int ranks);
+  std::vector<AgentLink> links_to(std::vector<Contact> nodes);
+
+  EventLoop& loop_;
+  ClusterOptions options_;
+  Client client_;
+  std::map<std::string, Contact> contacted_;
+  bool has_remote_node_ = false;
+  std::size_t agents_ = 0;
+  std::set<std::string> own_addresses_;  // from which this machine has reached other nodes
 };
 
 }  // namespace tessera::manager

@@ -5,9 +5,9 @@
 
 #include "core/log/log.hpp"
 #include "manager/cluster/authenticator.hpp"
-#include "manager/cluster/local_endpoint.hpp"
 #include "manager/cluster/messages.hpp"
-#include "manager/io/system.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/system.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -22,29 +22,23 @@ struct ListedJob {
   JobEndpoint::Explain explain;
 };
 
-Task<> give_account(std::shared_ptr<Channel> channel, Frame account) {
-  try {
-    co_await channel->send(std::move(account));
-  } catch (const std::exception& fault) {
-    log::debug("mpictl {}", fault_of(fault));
-  }
-}
-
 // Why; or ListJobs and Kill, as a manager answers them.
 Task<> answer(EventLoop& loop, std::shared_ptr<ListedJob> job, Handle stream) {
   Frame request;
   try {
-    const auto channel = std::make_shared<Channel>(loop, stream_over(loop, std::move(stream)));
-    channel->set_deadline(kRequestSeconds, "when asked for its request");
-    co_await greet(*channel, TESSERA_AUTH_ANSWERER, std::string());
-    request = co_await channel->receive();
+    Channel channel(loop, stream_over(loop, std::move(stream)));
+    channel.set_deadline(kRequestSeconds, "when asked for its request");
+    co_await greet(channel, TESSERA_AUTH_ANSWERER, std::string());
+    request = co_await channel.receive();
     if (request.type == kWhy && job->explain) {
-      job->explain([&loop, channel](const std::string& text) { spawn(loop, give_account(channel, {kAccount, text})); });
+      Frame explanation = framed(kExplanation);
+      explanation.body = co_await job->explain();
+      co_await channel.send(std::move(explanation));
       co_return;
     }
     JobList list;
     list.jobs.push_back(job->summary);
-    co_await channel->send(framed(list));
+    co_await channel.send(framed(list));
   } catch (const std::exception& fault) {
     log::debug("mpictl {}", fault_of(fault));
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "manager/cluster/job_summary.hpp"
-#include "manager/io/event_loop.hpp"
+#include "manager/io/task.hpp"
 
 namespace tessera::manager {
 
@@ -16,8 +16,8 @@ constexpr std::string_view kJobEndpointPrefix = "job-";
 // only the job's own user and administrators. Where the system refuses the endpoint, the job runs unlisted.
 class JobEndpoint {
  public:
-  // Calls back, later, with what the ranks are waiting for.
-  using Explain = std::function<void(std::function<void(const std::string&)>)>;
+  // Gives what the ranks are waiting for.
+  using Explain = std::function<Task<std::string>()>;
 
   JobEndpoint(EventLoop& loop, JobSummary job, std::function<void()> kill, Explain explain);
   ~JobEndpoint();

@@ -13,21 +13,21 @@
 //   at the local endpoint:  Hello <-> Hello, <- Welcome, then one of
 //       ListNodes -> NodeList
 //       Stop      -> Done
-//       Dial      -> Route, and from then on smpd relays to that node, having sent Caller in the user's name
+//       Dial      -> Dialed, and from then on smpd relays to that node, having sent Caller in the user's name
 //   on the port:            Hello <-> Hello, the handshake, Caller -> Welcome
 //   and then at either:
 //       Start     -> Done, and from then on Data both ways: the bytes of the agent's stdin and stdout
 //       ListJobs  -> JobList
 //       Kill      -> JobList, of what it has ended
 //
-// A job's own endpoint serves ListJobs, Kill, and Why -> Account.
+// A job's own endpoint serves ListJobs, Kill, and Why -> Explanation.
 //
-// Failure may stand in for any answer, and is the last word.
+// Refused may stand in for any answer, and is the last word.
 namespace tessera::manager::service {
 
 enum Type : std::uint8_t {
   kHello = Frame::kFirstServiceType,
-  kFailure,
+  kRefused,
   kHandshake,  // the body is the plugin's message or, at the end, the cipher's header
   kSealed,     // the body is another message, encrypted
   kCaller,
@@ -37,7 +37,7 @@ enum Type : std::uint8_t {
   kStop,
   kDone,
   kDial,
-  kRoute,
+  kDialed,
   kStart,
   kData,  // the body is the bytes
   kListJobs,
@@ -46,20 +46,20 @@ enum Type : std::uint8_t {
   kLogon,
   kLoggedOn,
   kWhy,
-  kAccount,  // the body is the text
+  kExplanation,  // the body is the text
 };
 
 constexpr std::size_t kMaxData = std::size_t{16} << 10;
 
-// Every release must be able to read this one and Failure.
+// Every release must be able to read this one and Refused.
 struct Hello {
   static constexpr Type kType = kHello;
   std::string release;
   std::string auth;  // the plugin's name; empty at a local endpoint
 };
 
-struct Failure {
-  static constexpr Type kType = kFailure;
+struct Refused {
+  static constexpr Type kType = kRefused;
   std::string reason;  // as in PeerError
 };
 
@@ -95,8 +95,8 @@ struct Dial {
   std::int32_t handshake_seconds = 0;
 };
 
-struct Route {
-  static constexpr Type kType = kRoute;
+struct Dialed {
+  static constexpr Type kType = kDialed;
   std::string caller_address;
   std::string node_address;
 };

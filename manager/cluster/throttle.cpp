@@ -37,7 +37,7 @@ std::shared_ptr<Throttle::Record> Throttle::record_for(const std::string& key) {
     const Record& record = *entry.second;
     return entry.second.use_count() == 1 && (record.penalty == Clock::duration{} || now > record.free_at + kMemory);
   });
-  // Whoever commands many addresses gains no more turns by them, and takes no more memory.
+  // Bounds the keys, so that a peer with many addresses gets no more attempts and takes no more memory.
   std::shared_ptr<Record>& record = records_[records_.size() < kMaxRecords || records_.contains(key) ? key : ""];
   if (!record) record = std::make_shared<Record>();
   return record;

@@ -11,8 +11,9 @@ namespace boost::asio {
 class io_context;
 }
 
-// The little of Asio that the controller and the agent need, without its headers. Callbacks come only from within
-// EventLoop::run, and never after the object that was given them is destroyed, which a callback itself may do.
+// Asio for state machines that react to events in any order, such as a rank's pipes. What has steps in a sequence is a
+// coroutine instead: see task.hpp. Callbacks come only from within EventLoop::run, and never after the object that was
+// given them is destroyed, which a callback itself may do.
 namespace tessera::manager {
 
 class EventLoop {

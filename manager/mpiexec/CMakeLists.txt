@@ -1,47 +1,50 @@
 add_library(tessera-mpiexec-code STATIC)
 tessera_sources(tessera-mpiexec-code
-  account.cpp
-  announcements.cpp
-  clues.cpp
-  command_line.cpp
-  command_route.cpp
-  console.cpp
+  cli/account.cpp
+  cli/command_line.cpp
+  cli/flags.cpp
+  cli/saved_account_posix.cpp
+  cli/saved_account_windows.cpp
+  cli/text_file.cpp
+  console/console.cpp
+  console/input.cpp
+  console/line_merger.cpp
   controller.cpp
-  controller_ending.cpp
-  deadlock/census.cpp
-  deadlock/cycle.cpp
-  deadlock/near_misses.cpp
-  deadlock/roll.cpp
-  deadlock/source_lines.cpp
-  deadlock/states.cpp
-  deadlock/watch.cpp
-  flags.cpp
-  hosts.cpp
-  launch.cpp
-  line_merger.cpp
-  manager_route.cpp
+  diagnostics/deadlock/cycle.cpp
+  diagnostics/deadlock/detector.cpp
+  diagnostics/deadlock/near_misses.cpp
+  diagnostics/deadlock/rank_index.cpp
+  diagnostics/deadlock/source_lines.cpp
+  diagnostics/deadlock/states.cpp
+  diagnostics/deadlock/wait_table.cpp
+  diagnostics/exit_reason.cpp
+  diagnostics/profiling/checker.cpp
+  diagnostics/profiling/output_file.cpp
+  diagnostics/profiling/profile.cpp
+  diagnostics/profiling/profiler.cpp
+  diagnostics/profiling/report_page.cpp
+  diagnostics/profiling/trace_file.cpp
+  diagnostics/startup_diagnosis.cpp
+  launch/hosts.cpp
+  launch/launch.cpp
+  launch/layout.cpp
+  launch/nodes.cpp
+  launch/placement.cpp
+  launch/plan.cpp
+  launch/sections.cpp
+  launch/staging.cpp
   mpiexec.cpp
-  names.cpp
-  nodes.cpp
-  observation/checker.cpp
-  observation/observatory.cpp
-  observation/output_file.cpp
-  observation/profile.cpp
-  observation/report_page.cpp
-  observation/trace_file.cpp
-  placement.cpp
-  remote_command.cpp
-  route.cpp
-  saved_account_posix.cpp
-  saved_account_windows.cpp
-  sections.cpp
-  spawn_request.cpp
-  slurm_route.cpp
-  ssh_route.cpp
-  staging.cpp
-  text_file.cpp
-  verdict.cpp
+  pmi/announcements.cpp
+  pmi/job_services.cpp
+  pmi/names.cpp
+  pmi/spawn_request.cpp
+  routes/command_route.cpp
+  routes/manager_route.cpp
+  routes/remote_command.cpp
+  routes/route.cpp
+  routes/slurm_route.cpp
+  routes/ssh_route.cpp
+  shutdown.cpp
+  world.cpp
 )
-target_link_libraries(tessera-mpiexec-code PUBLIC tessera-agent-code PRIVATE Boost::program_options)
-target_link_libraries(tessera-mpiexec-code PUBLIC tessera-cluster)
-target_link_libraries(tessera-mpiexec-code PUBLIC tessera-agent-code tessera-cluster PRIVATE Boost::program_options)
+target_link_libraries(tessera-mpiexec-code PUBLIC tessera-cluster PRIVATE tessera-json Boost::program_options)

@@ -3,246 +3,260 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 #include <random>
 #include <utility>
 #include <variant>
 
 #include "core/log/log.hpp"
-#include "manager/mpiexec/verdict.hpp"
 
 namespace tessera::manager {
-namespace {
 
-constexpr int kTimeoutStatus = 124;
-
-pmi::Message spawn_failed(const std::string& why) {
-  return pmi::Message("spawn_result").add("rc", 1).add("msg", pmi::percent_encode(why.substr(0, pmi::kMaxLine / 4)));
-}
-
-Failure not_understood(const World& world, std::int32_t rank, std::string_view line) {
-  constexpr std::size_t kShown = 60;
-  return {1,
-          fmt::format("{} asked for \"{}\", which mpiexec does not serve.\n  It probably loads another MPI's library. "
-                      "Start it with that MPI's mpiexec, or have it load Tessera's.",
-                      describe_rank(world, rank), line.substr(0, kShown))};
-}
-
-}  // namespace
-
-Controller::Controller(const RouteContext& context, Route& route)
+Controller::Controller(const JobContext& context, Route& route)
     : context_(context),
-      signals_(context.loop, [this](tessera_signal signal) { signalled(signal); }),
       job_{.id = fmt::format("{:08x}", std::random_device()())},
       nodes_(context, route,
-             {[this](Node& node, ToController message) {
-                std::visit([&](auto& content) { on(node, std::move(content)); }, message);
-              },
-              [this](Node& node, const std::string& why) { node_lost(node, why); }}),
+             {.received =
+                  [this](Node& node, ToController message) {
+                    std::visit([&](auto& content) { on(node, std::move(content)); }, message);
+                  },
+              .lost = [this](Node& node, const std::string& why) { node_lost(node, why); }}),
       launch_(context, route, nodes_, job_),
       console_(context.loop, context.options.console,
-               {[this](const OutputTaken& taken) { find(taken.process).placed().node->send(taken); },
-                [this](const std::string& place, std::error_code error) { console_broke(place, error); }}),
-      observatory_(context.options.observation, [this](const std::string& text) { console_.say(text); }),
-      waits_(context, worlds_,
-             {[this](std::int32_t process, const pmi::Message& message) { tell_rank(process, message); },
-              [this](const std::string& text, bool ends_job) { deadlock_found(text, ends_job); }}),
-      timeout_(context.loop),
-      ending_(context.loop),
-      stall_(context.loop),
-      suspension_(context.loop) {}
+               {.taken = [this](const OutputTaken& taken) { worlds_.find(taken.process).node().send(taken); },
+                .broken = [this](const std::string& place, std::error_code error) { console_broke(place, error); }}),
+      input_(context.loop),
+      shutdown_(context, nodes_, console_,
+                {.begun =
+                     [this] {
+                       launch_.cancel();
+                       changed_.notify();
+                     },
+                 .stalled = [this] { report(); }}),
+      services_(worlds_, {.spawn = [this](WorldRequest request) { request_world(std::move(request)); },
+                          .abort = [this](World& world, const ExitReason& reason) { fail_world(world, reason); },
+                          .other_request =
+                              [this](std::int32_t process, const pmi::Message& line) {
+                                return detector_.hear(process, line) || hear_warning(process, line);
+                              }}),
+      profiler_(context.options.profiling, [this](const std::string& text) { console_.say(text); }),
+      detector_(context, worlds_, [this](const std::string& text, bool ends_job) { deadlock_found(text, ends_job); }) {}
 
 int Controller::run(std::vector<Section> sections) {
   job_.program = sections.front().command.program;
-  if (const double seconds = context_.options.timeout_seconds; seconds > 0) {
-    timeout_.start(seconds, [this, seconds] {
-      stop_at_request({kTimeoutStatus, fmt::format("the job has timed out after {} s.", seconds)},
-                      TESSERA_SIGNAL_TERMINATE);
-    });
-  }
   if (sections.size() > 1 || sections.front().count != 1) {
     for (Section& section : sections)
-      section.command.given.insert(section.command.given.begin(), Clues::open_mpi_trap());
+      section.command.given.insert(section.command.given.begin(), StartupDiagnosis::open_mpi_trap());
   }
-  requests_.push_back({std::move(sections), {}, std::nullopt});
-  context_.loop.post([this] { launch_next(); });
-  context_.loop.run();
-  return failure_ ? failure_->status : 0;
+  request_world({.sections = std::move(sections)});
+  run_to_end(context_.loop, run_job());
+  const std::optional<ExitReason>& reason = shutdown_.reason();
+  return reason ? reason->status : 0;
 }
 
-void Controller::launch_next() {
-  if (stage_ != Stage::running || launch_.is_busy() || requests_.empty()) return;
-  const auto first_process =
-      worlds_.empty() ? 0 : worlds_.back().first_process + static_cast<std::int32_t>(worlds_.back().ranks.size());
-  World& world = worlds_.emplace_back(World{.id = static_cast<std::int32_t>(worlds_.size()),
-                                            .first_process = first_process,
-                                            .sections = std::move(requests_.front().sections),
-                                            .first_entries = std::move(requests_.front().entries),
-                                            .spawner = requests_.front().spawner});
-  requests_.pop_front();
-  launch_.prepare(world, [this, &world](const std::optional<Failure>& failure) {
+Task<> Controller::run_job() {
+  // A task of its own, so that a job that is stopped need not wait for a host that does not answer.
+  spawn(context_.loop, launch_worlds());
+  co_await changed_.wait(
+      [this] { return worlds_.running_ranks() == 0 && (requests_.empty() || shutdown_.has_begun()); });
+  shutdown_.ranks_have_ended();
+  co_await finish_agents();
+  co_await console_.flush();
+  report();
+  co_await console_.flush();
+  co_await nodes_.close();
+}
+
+// The first world, and then each that a rank spawns.
+Task<> Controller::launch_worlds() {
+  for (;;) {
+    co_await changed_.wait([this] { return !requests_.empty(); });
+    if (shutdown_.has_begun()) co_return;
+    World& world = worlds_.add(std::move(requests_.front()));
+    std::optional<ExitReason> failure = co_await launch_.prepare(world);
+    if (shutdown_.has_begun()) co_return;
+    if (!failure) failure = open_console(world);
     if (failure) {
       world.send(Start{.world = world.id, .cancelled = true});
       fail_world(world, *failure);
     } else {
-      start(world);
+      log::info("job {}: starting {} ranks on {} nodes", job_.id, world.size(), world.nodes.size());
+      worlds_.start(world);
     }
-    launch_next();
-    check_end();
-  });
+    if (world.id == 0 && world.has_started) {
+      // Both run after Start has been written, and so do not delay the ranks.
+      spawn(context_.loop, input_.forward(world));
+      context_.loop.post([this] { serve_mpictl(); });
+    }
+    requests_.pop_front();
+    changed_.notify();
+  }
 }
 
-void Controller::start(World& world) {
-  try {
-    for (std::int32_t rank = 0; rank < std::ssize(world.ranks); ++rank) {
-      console_.admit(world.first_process + rank,
-                     {world.id, rank, world.ranks[static_cast<std::size_t>(rank)].node->name});
-    }
-  } catch (const std::system_error& error) {
-    for (std::int32_t rank = 0; rank < std::ssize(world.ranks); ++rank) console_.dismiss(world.first_process + rank);
-    world.send(Start{.world = world.id, .cancelled = true});
-    return fail_world(world, {1, error.what()});
+// Each agent kills what its ranks left behind, and sends the rest of their output.
+Task<> Controller::finish_agents() {
+  std::set<const Node*>& unfinished = unfinished_.emplace();
+  for (const Node& node : nodes_.all()) {
+    if (node.link) unfinished.insert(&node);
   }
-  log::info("job {}: starting {} ranks on {} nodes", job_.id, world.ranks.size(), world.nodes.size());
-  world.has_started = true;
-  running_ranks_ += world.ranks.size();
-  world.send(Start{.world = world.id});
-  if (world.id != 0) return;
-  // Both can wait until the agents have their orders.
-  context_.loop.post([this] {
-    const auto kill = [this] {
-      stop_at_request({Signals::exit_status(TESSERA_SIGNAL_TERMINATE), "the job was ended by mpictl kill."},
-                      TESSERA_SIGNAL_TERMINATE);
-    };
-    endpoint_.emplace(context_.loop, job_, kill, [this](auto done) { waits_.explain(std::move(done)); });
-    if (context_.options.console.input_rank >= 0) read_input();
-  });
+  nodes_.send_to_all(Finish{shutdown_.reason().has_value()});
+  co_await changed_.wait([&unfinished] { return unfinished.empty(); });
+}
+
+void Controller::request_world(WorldRequest request) {
+  requests_.push_back(std::move(request));
+  changed_.notify();
+}
+
+std::optional<ExitReason> Controller::open_console(const World& world) {
+  try {
+    for (std::int32_t rank = 0; rank < world.size(); ++rank)
+      console_.admit(world.first_process + rank, {world.id, rank, world.at(rank).node->name});
+    return std::nullopt;
+  } catch (const std::system_error& error) {
+    for (std::int32_t rank = 0; rank < world.size(); ++rank) console_.dismiss(world.first_process + rank);
+    return ExitReason{1, error.what()};
+  }
+}
+
+void Controller::serve_mpictl() {
+  const auto kill = [this] {
+    shutdown_.stop_at_request({Signals::exit_status(TESSERA_SIGNAL_TERMINATE), "the job was ended by mpictl kill."},
+                              TESSERA_SIGNAL_TERMINATE);
+  };
+  endpoint_.emplace(context_.loop, job_, kill, [this] { return detector_.explain(); });
 }
 
 // A spawn that fails before its ranks have met is an error for the caller, and the job goes on.
-void Controller::fail_world(World& world, const Failure& failure) {
+void Controller::fail_world(World& world, const ExitReason& reason) {
   if (world.is_abandoned) return;
-  if (!world.spawner) return fail(failure);
+  const std::optional<std::int32_t> spawner = std::exchange(world.spawner, std::nullopt);
+  if (!spawner) return shutdown_.fail(reason);
   world.is_abandoned = true;
   world.send(Signal{world.id, TESSERA_SIGNAL_KILL});
-  tell_rank(*std::exchange(world.spawner, std::nullopt), spawn_failed(failure.text + clues_.advice()));
+  services_.refuse_spawn(*spawner, reason.text + diagnosis_.advice());
 }
 
-void Controller::check_absence(World& world) {
+void Controller::check_missing_init(World& world) {
   if (world.left_unjoined && (!world.joined.empty() || world.spawner))
-    fail_world(world, judge_absence(world, *world.left_unjoined));
+    fail_world(world, reason_for_missing_init(world, *world.left_unjoined));
 }
 
-void Controller::read_input() {
-  console_.read([this](std::string bytes) {
-    const std::int32_t process = context_.options.console.input_rank;
-    find(process).placed().node->send(Input{process, std::move(bytes)});
-  });
-}
-
-World& Controller::world_of(const Node& node, std::int32_t id) {
-  if (id >= 0 && id < std::ssize(worlds_)) {
-    World& world = worlds_[static_cast<std::size_t>(id)];
-    if (world.has_started && std::ranges::find(world.nodes, &node) != world.nodes.end()) return world;
+void Controller::report() {
+  if (std::exchange(has_reported_, true)) return;
+  if (const std::optional<ExitReason> own = profiler_.conclude(job_.program, shutdown_.reason()))
+    shutdown_.record(*own);
+  if (context_.options.report_exit_codes) console_.say(list_exit_codes(worlds_.all()));
+  const std::optional<ExitReason>& reason = shutdown_.reason();
+  if (!reason || reason->text.empty()) return;
+  // An indented line belongs to the one before it.
+  const std::string text = reason->text + diagnosis_.advice();
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = text.find('\n', start);
+    while (end != std::string::npos && text.compare(end, 2, "\n ") == 0) end = text.find('\n', end + 1);
+    end = std::min(end, text.size());
+    console_.say(std::string_view(text).substr(start, end - start));
   }
-  throw ProtocolError("it spoke of a world that it has no part in");
-}
-
-Controller::Process Controller::find(std::int32_t process) {
-  World& world = *std::prev(std::ranges::upper_bound(worlds_, process, {}, &World::first_process));
-  return {world, process - world.first_process};
-}
-
-Controller::Process Controller::process_of(const Node& node, std::int32_t process) {
-  if (process >= 0) {
-    const Process found = find(process);
-    if (found.world.has_started && found.rank < std::ssize(found.world.ranks) && found.placed().node == &node)
-      return found;
-  }
-  throw ProtocolError("it spoke of a rank that it does not have");
-}
-
-void Controller::tell_rank(std::int32_t process, const pmi::Message& message) {
-  std::string line = message.line();
-  line.pop_back();
-  find(process).placed().node->send(RankLine{process, std::move(line)});
 }
 
 void Controller::on(Node& node, const Joined& joined) {
-  World& world = world_of(node, joined.world);
+  World& world = worlds_.world_of(node, joined.world);
   world.joined.insert(&node);
-  check_absence(world);
+  check_missing_init(world);
 }
 
 void Controller::on(Node& node, Fence fence) {
-  World& world = world_of(node, fence.world);
-  std::ranges::move(fence.entries, std::back_inserter(world.fence_entries));
-  if (fence.more_follow || ++world.nodes_in_fence < world.nodes.size()) return;
-  world.nodes_in_fence = 0;
-  for (Fence& message : fence_messages(world.id, std::exchange(world.fence_entries, {})))
-    world.send(std::move(message));
-  if (world.spawner) tell_rank(*std::exchange(world.spawner, std::nullopt), pmi::Message("spawn_result").add("rc", 0));
+  World& world = worlds_.world_of(node, fence.world);
+  services_.enter_fence(world, std::move(fence));
 }
 
 void Controller::on(Node& node, const RankLine& line) {
-  const Process sender = process_of(node, line.process);
-  if (line.text == SpawnRequest::kFirstLine || spawn_requests_.contains(line.process)) return read_spawn_request(line);
-  const pmi::Message request = pmi::Message::parse(line.text).value_or(pmi::Message(""));
-  if (request.command() == "abort") return fail_world(sender.world, judge_abort(sender.world, sender.rank, request));
-  if (waits_.hear(line.process, request, running_ranks_) || announcements_.hear(line.process, request)) return;
-  if (const std::optional<pmi::Message> answer = names_.serve(request)) return tell_rank(line.process, *answer);
-  fail_world(sender.world, not_understood(sender.world, sender.rank, line.text));
-}
-
-void Controller::read_spawn_request(const RankLine& line) {
-  if (!spawn_requests_[line.process].add_line(line.text)) return;
-  const SpawnRequest request = std::move(spawn_requests_.extract(line.process).mapped());
-  const Process parent = find(line.process);
-  try {
-    const Command& command = parent.world.sections[static_cast<std::size_t>(parent.placed().section)].command;
-    requests_.push_back({request.sections(command), request.entries(), line.process});
-  } catch (const ConfigError& error) {
-    tell_rank(line.process, spawn_failed(error.what()));
-  }
-  launch_next();
+  services_.serve(worlds_.process_of(node, line.process), line.text);
 }
 
 void Controller::on(Node& node, const Output& output) {
-  const Process sender = process_of(node, output.process);
-  if (output.stream == Stream::error && !sender.world.joined.contains(&node) && clues_.note(node.name, output.bytes)) {
+  worlds_.process_of(node, output.process);
+  if (output.stream == Stream::error && diagnosis_.note(node.name, output.bytes)) {
     return node.send(OutputTaken{output.process, output.stream, static_cast<std::uint32_t>(output.bytes.size())});
   }
   console_.write(output);
 }
 
-void Controller::on(Node& node, Observations news) {
-  const Process sender = process_of(node, news.process);
-  node.send(ObservationsTaken{news.process});
-  if (!has_reported_) observatory_.add(sender.world, sender.rank, std::move(news));
-}
-
 void Controller::on(Node& node, const InputTaken& taken) {
-  process_of(node, taken.process);
-  if (taken.process == context_.options.console.input_rank) read_input();
+  input_.release(worlds_.process_of(node, taken.process).number());
 }
 
 void Controller::on(Node& node, const RankEnded& ended) {
-  const Process process = process_of(node, ended.process);
+  const Process process = worlds_.process_of(node, ended.process);
   World& world = process.world;
-  if (std::exchange(process.placed().status, ended.status)) throw ProtocolError("it says that a rank has ended twice");
-  --running_ranks_;
+  if (!worlds_.note_exit(process, ended.status)) throw ProtocolError("it says that a rank has ended twice");
   log::info("{} has ended with status {}", describe_rank(world, process.rank), ended.status);
-  if (const std::optional<Failure> failure = judge_ending(world, process.rank, ended); !failure) {
+  input_.release(ended.process);
+  if (const std::optional<ExitReason> failure = reason_for_exit(world, process.rank, ended); !failure) {
     if (ended.phase == Phase::running) world.left_unjoined = process.rank;
-    check_absence(world);
+    check_missing_init(world);
   } else if (ended.phase == Phase::finalized && !world.is_abandoned) {
     // Nobody waits for it any more, and the others may have results to write.
-    record(*failure);
+    shutdown_.record(*failure);
   } else {
     fail_world(world, *failure);
   }
-  if (stage_ == Stage::running) waits_.rank_ended(running_ranks_);
-  check_end();
+  if (!shutdown_.has_begun()) detector_.rank_ended();
+  if (worlds_.running_ranks() == 0) changed_.notify();
+}
+
+void Controller::on(Node& node, const Finished& finished) {
+  if (!unfinished_ || unfinished_->erase(&node) == 0) return;
+  if (!finished.remark.empty()) console_.say(fmt::format("node {}: {}", node.name, finished.remark));
+  changed_.notify();
+}
+
+void Controller::on(Node& node, ProfileData data) {
+  const Process sender = worlds_.process_of(node, data.process);
+  node.send(ProfileDataTaken{data.process});
+  if (!has_reported_) profiler_.add(sender.world, sender.rank, std::move(data));
+}
+
+void Controller::on(Node& node, const ClockReading& reading) {
+  node.send(ClockReading{reading.agent_ns, observation::now_ns()});
+}
+
+// An agent warns of a rank that runs on another MPI's library, which the profiler cannot see.
+bool Controller::hear_warning(std::int32_t process, const pmi::Message& line) {
+  if (line.command() != "warning") return false;
+  profiler_.note_unseen_rank();
+  const std::string topic(line.text("topic").value_or(""));
+  const bool was_asked_for = topic == "other-mpi" && context_.options.keeps_mpi;
+  if (!was_asked_for && warned_topics_.insert(topic).second) {
+    const Process sender = worlds_.find(process);
+    console_.say(fmt::format("warning: {} {}", describe_rank(sender.world, sender.rank),
+                             pmi::percent_decode(line.text("message").value_or(""))));
+  }
+  return true;
+}
+
+void Controller::node_lost(Node& node, const std::string& why) {
+  const bool had_finished = unfinished_ && unfinished_->erase(&node) == 0;
+  if (had_finished) return;
+  for (const Process& process : worlds_.processes_on(node)) {
+    console_.dismiss(process.number());
+    worlds_.note_exit(process, 1);
+  }
+  shutdown_.fail({1, why});
+  changed_.notify();
+}
+
+// Like any program in a pipeline, mpiexec exits quietly when its reader has gone.
+void Controller::console_broke(const std::string& place, std::error_code error) {
+  constexpr int kBrokenPipeStatus = 141;
+  if (error == std::errc::broken_pipe) return shutdown_.fail({kBrokenPipeStatus, ""});
+  shutdown_.fail({1, fmt::format("cannot write to {}: {}.", place, error.message())});
+}
+
+void Controller::deadlock_found(const std::string& text, bool ends_job) {
+  if (shutdown_.has_begun()) return;
+  // A rank that has finalized may have left a failure on record, which would hide this one.
+  if (!ends_job || shutdown_.reason()) console_.say(text);
+  if (ends_job) shutdown_.fail({1, text});
 }
 
 }  // namespace tessera::manager

@@ -1,64 +1,43 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "manager/cluster/job_endpoint.hpp"
-#include "manager/io/signals.hpp"
-#include "manager/mpiexec/announcements.hpp"
-#include "manager/mpiexec/clues.hpp"
-#include "manager/mpiexec/console.hpp"
-#include "manager/mpiexec/deadlock/watch.hpp"
-#include "manager/mpiexec/launch.hpp"
-#include "manager/mpiexec/names.hpp"
-#include "manager/mpiexec/nodes.hpp"
-#include "manager/mpiexec/observation/observatory.hpp"
-#include "manager/mpiexec/spawn_request.hpp"
+#include "manager/mpiexec/console/console.hpp"
+#include "manager/mpiexec/console/input.hpp"
+#include "manager/mpiexec/diagnostics/deadlock/detector.hpp"
+#include "manager/mpiexec/diagnostics/profiling/profiler.hpp"
+#include "manager/mpiexec/diagnostics/startup_diagnosis.hpp"
+#include "manager/mpiexec/launch/launch.hpp"
+#include "manager/mpiexec/launch/nodes.hpp"
+#include "manager/mpiexec/pmi/job_services.hpp"
+#include "manager/mpiexec/shutdown.hpp"
 #include "manager/mpiexec/world.hpp"
 
 namespace tessera::manager {
 
-// Runs one job from mpiexec: controller.cpp starts its worlds and answers its ranks, and controller_ending.cpp
-// brings it to an end.
+// Runs one job from start to end, and hands each message of its agents to the part that it concerns.
 class Controller {
  public:
-  Controller(const RouteContext& context, Route& route);
+  Controller(const JobContext& context, Route& route);
 
   // Returns mpiexec's exit status.
   int run(std::vector<Section> sections);
 
  private:
-  enum class Stage { running, stopping, finishing, closing };
-
-  struct Request {
-    std::vector<Section> sections;
-    std::vector<Entry> entries;
-    std::optional<std::int32_t> spawner;
-  };
-
-  struct Process {
-    World& world;
-    std::int32_t rank;
-
-    World::Rank& placed() const { return world.ranks[static_cast<std::size_t>(rank)]; }
-  };
-
-  void launch_next();
-  void start(World& world);
-  void fail_world(World& world, const Failure& failure);
-  void check_absence(World& world);
-  void read_input();
-  void read_spawn_request(const RankLine& line);
-
-  // These throw ProtocolError for what a node has no business to speak of.
-  World& world_of(const Node& node, std::int32_t id);
-  Process process_of(const Node& node, std::int32_t process);
-  Process find(std::int32_t process);
+  Task<> run_job();
+  Task<> launch_worlds();
+  Task<> finish_agents();
+  void request_world(WorldRequest request);
+  std::optional<ExitReason> open_console(const World& world);
+  void serve_mpictl();
+  void fail_world(World& world, const ExitReason& reason);
+  void check_missing_init(World& world);
+  void report();
 
   void on(Node& node, const Prepared& prepared) { launch_.received(node, prepared); }
   void on(Node& node, const Staged& staged) { launch_.received(node, staged); }
@@ -69,56 +48,33 @@ class Controller {
   void on(Node& node, const InputTaken& taken);
   void on(Node& node, const RankEnded& ended);
   void on(Node& node, const Finished& finished);
-  void on(Node& node, Observations news);
-  static void on(Node& node, const ClockReading& reading) {
-    node.send(ClockReading{reading.agent_ns, observation::now_ns()});
-  }
+  void on(Node& node, ProfileData data);
+  static void on(Node& node, const ClockReading& reading);
 
-  // A rank's PMI lines that its agent does not serve come to `on(RankLine)`. This sends it one.
-  void tell_rank(std::int32_t process, const pmi::Message& message);
-
-  void signalled(tessera_signal signal);
+  bool hear_warning(std::int32_t process, const pmi::Message& line);
+  void node_lost(Node& node, const std::string& why);
   void console_broke(const std::string& place, std::error_code error);
   void deadlock_found(const std::string& text, bool ends_job);
-  void node_lost(Node& node, const std::string& why);
-  // The first failure is the one reported.
-  void record(const Failure& failure);
-  void fail(const Failure& failure);
-  void stop_at_request(const Failure& failure, tessera_signal signal);
-  void stop(tessera_signal signal, double delay_seconds, double grace_seconds);
-  void kill_ranks();
-  void watch_for_stall();
-  void check_end();
-  void close();
-  void report();
 
-  RouteContext context_;
-  Signals signals_;
+  JobContext context_;
   JobSummary job_;
+  Worlds worlds_;
   Nodes nodes_;
   Launch launch_;
   Console console_;
-  Names names_;
-  Announcements announcements_{[this](std::int32_t process, const pmi::Message& line) { tell_rank(process, line); }};
-  Clues clues_;
-  Observatory observatory_;
+  InputForwarder input_;
+  Shutdown shutdown_;
+  JobServices services_;
+  StartupDiagnosis diagnosis_;
+  Profiler profiler_;
+  deadlock::Detector detector_;
   std::optional<JobEndpoint> endpoint_;
 
-  std::map<std::int32_t, SpawnRequest> spawn_requests_;  // unfinished, by process
-  std::deque<Request> requests_;
-  std::deque<World> worlds_;
-  std::size_t running_ranks_ = 0;
-  deadlock::Watch waits_;
-
-  Stage stage_ = Stage::running;
-  std::optional<Failure> failure_;
-  bool was_asked_to_stop_ = false;
+  std::deque<WorldRequest> requests_;                // the first stays here until its world has started or failed
+  std::optional<std::set<const Node*>> unfinished_;  // once Finish has been sent
+  std::set<std::string> warned_topics_;
   bool has_reported_ = false;
-  std::set<const Node*> unfinished_;
-  Timer timeout_;
-  Timer ending_;
-  Timer stall_;
-  Timer suspension_;
+  Condition changed_;
 };
 
 }  // namespace tessera::manager

@@ -8,12 +8,12 @@
 
 #include "core/log/log.hpp"
 #include "core/plugin/plugins.hpp"
-#include "manager/agent/program.hpp"
-#include "manager/io/terminal.hpp"
-#include "manager/mpiexec/account.hpp"
-#include "manager/mpiexec/command_line.hpp"
+#include "manager/mpiexec/cli/account.hpp"
+#include "manager/mpiexec/cli/command_line.hpp"
 #include "manager/mpiexec/controller.hpp"
-#include "manager/mpiexec/sections.hpp"
+#include "manager/mpiexec/launch/sections.hpp"
+#include "manager/os/program_search.hpp"
+#include "manager/os/terminal.hpp"
 #include "support/os/installation.hpp"
 
 namespace tessera::manager {
@@ -38,8 +38,8 @@ int run_job(const Options& options) {
   ClusterOptions credentials = gather_credentials(options);
 
   EventLoop loop;
-  Keeper keeper(loop, settings);
-  const RouteContext context{loop, settings, keeper, options};
+  ProcessSupervisor supervisor(loop, settings);
+  const JobContext context{loop, settings, supervisor, options};
   const std::unique_ptr<Route> route = choose_route(context, std::move(credentials));
   return Controller(context, *route).run(std::move(sections));
 }

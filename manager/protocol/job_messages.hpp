@@ -7,11 +7,11 @@
 #include <variant>
 #include <vector>
 
-#include "manager/io/drives.hpp"
-#include "manager/io/process_limits.hpp"
-#include "manager/io/terminal.hpp"
+#include "manager/os/drives.hpp"
+#include "manager/os/process_limits.hpp"
+#include "manager/os/terminal.hpp"
 #include "manager/protocol/frame.hpp"
-#include "manager/protocol/observation_messages.hpp"
+#include "manager/protocol/profile_messages.hpp"
 #include "support/os/environment.hpp"
 
 // What a job's controller and its agents say to each other.
@@ -22,7 +22,7 @@
 // Messages and the two variants grow only at their ends. Any other change needs a new kJobProtocol.
 namespace tessera::manager {
 
-constexpr std::int32_t kJobProtocol = 2;
+constexpr std::int32_t kJobProtocol = 3;
 
 // An agent reads no more of a rank's stream while this much of it has not been taken.
 constexpr std::size_t kOutputWindow = std::size_t{64} << 10;
@@ -58,6 +58,7 @@ struct LocalRank {
   std::int32_t rank = 0;
   std::int32_t section = 0;
   std::int32_t command = 0;  // among those of the Prepare
+  bool takes_input = false;
 };
 
 struct Prepare {
@@ -71,7 +72,6 @@ struct Prepare {
   std::vector<Command> commands;
   BindingPolicy binding;
   std::int32_t priority = 0;
-  std::int32_t input_rank = -1;
   bool from_windows = false;
   bool has_mixed_systems = false;
 
@@ -82,7 +82,7 @@ struct Prepare {
   std::vector<Drive> drives;
   std::string caller;  // who runs mpiexec; it counts only where is_controllers_machine is false
 
-  observation::Orders observation;  // with the trace's limit for the whole world
+  observation::Orders profiling;  // with the trace's limit for the whole world
 
   std::vector<Variable> environment;     // mpiexec's, as far as a command passes it on
   std::vector<Variable> node_variables;  // what the route knows about this node
@@ -194,13 +194,13 @@ struct Finished {
 // Where nothing else would notice a cut link: the agent ends the job if nothing more comes for this long. A relay
 // repeats the latest one.
 struct Heartbeat {
-  std::int32_t patience_seconds = 0;  // 0: for ever
+  std::int32_t timeout_seconds = 0;  // 0: for ever
 };
 
 using ToAgent = std::variant<Prepare, Start, Fence, RankLine, OutputTaken, Input, Signal, StagePiece, Finish, Heartbeat,
-                             ObservationsTaken, ClockReading, PreparePiece>;
+                             ProfileDataTaken, ClockReading, PreparePiece>;
 using ToController = std::variant<Prepared, Joined, Fence, RankLine, Output, InputTaken, RankEnded, Staged, Finished,
-                                  Observations, ClockReading>;
+                                  ProfileData, ClockReading>;
 
 Frame frame_for_agent(const ToAgent& message);
 Frame frame_for_controller(const ToController& message);

@@ -1,10 +1,10 @@
 #include "manager/protocol/link.hpp"
 
-#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <deque>
 
 #include "manager/io/native_asio.hpp"
+#include "manager/io/task.hpp"
 #include "manager/protocol/frame_stream.hpp"
 
 namespace tessera::manager {
@@ -17,7 +17,7 @@ class PipeFrames final : public FrameStream {
   PipeFrames(const asio::any_io_executor& executor, Handle from, Handle to)
       : from_(adopt<NativeStream>(executor, std::move(from))), to_(adopt<NativeStream>(executor, std::move(to))) {}
 
-  asio::awaitable<Frame> receive() override {
+  Task<Frame> receive() override {
     try {
       co_return co_await read_frame(from_);
     } catch (const boost::system::system_error&) {
@@ -25,7 +25,7 @@ class PipeFrames final : public FrameStream {
     }
   }
 
-  asio::awaitable<void> send(Frame frame) override { return write_frame(to_, std::move(frame)); }
+  Task<> send(Frame frame) override { return write_frame(to_, std::move(frame)); }
 
   void close() override {
     from_.close();
@@ -36,10 +36,6 @@ class PipeFrames final : public FrameStream {
   NativeStream from_;
   NativeStream to_;
 };
-
-void rethrow(const std::exception_ptr& error) {
-  if (error) std::rethrow_exception(error);
-}
 
 }  // namespace
 
@@ -56,7 +52,7 @@ struct Link::State {
   bool sending = false;
   bool open = true;
 
-  static asio::awaitable<void> receive_all(std::shared_ptr<State> self) {
+  static Task<> receive_all(std::shared_ptr<State> self) {
     std::string reason;
     while (self->open) {
       Frame frame;
@@ -78,7 +74,7 @@ struct Link::State {
     self->lost(reason);
   }
 
-  static asio::awaitable<void> send_all(std::shared_ptr<State> self) {
+  static Task<> send_all(std::shared_ptr<State> self) {
     try {
       for (; !self->queue.empty(); self->queue.pop_front()) co_await self->stream->send(std::move(self->queue.front()));
     } catch (const std::exception&) {
@@ -101,14 +97,14 @@ Link::~Link() {
 void Link::listen(std::function<void(Frame)> received, std::function<void(const std::string&)> lost) {
   state_->received = std::move(received);
   state_->lost = std::move(lost);
-  asio::co_spawn(state_->loop.context(), State::receive_all(state_), rethrow);
+  spawn(state_->loop, State::receive_all(state_));
 }
 
 void Link::send(Frame frame) {
   FrameHeader::of(frame);  // an oversized frame is the sender's error, and not a fault of the link
   if (!state_->open) return;
   state_->queue.push_back(std::move(frame));
-  if (!std::exchange(state_->sending, true)) asio::co_spawn(state_->loop.context(), State::send_all(state_), rethrow);
+  if (!std::exchange(state_->sending, true)) spawn(state_->loop, State::send_all(state_));
 }
 
 }  // namespace tessera::manager

@@ -1,21 +1,21 @@
 add_library(tessera-smpd-code STATIC)
 tessera_sources(tessera-smpd-code
   admission.cpp
-  command_line.cpp
-  control.cpp
+  connection_limit.cpp
+  control/command_line.cpp
+  control/control.cpp
+  control/node_list_text.cpp
+  control/replace_file_posix.cpp
+  control/replace_file_windows.cpp
+  control/trusted_installation.cpp
+  control/trusted_installation_posix.cpp
+  control/trusted_installation_windows.cpp
   hosted_jobs.cpp
   journal.cpp
   logon.cpp
-  node_list_text.cpp
   node_settings.cpp
-  replace_file_posix.cpp
-  replace_file_windows.cpp
-  seats.cpp
   service.cpp
   smpd.cpp
-  trusted_installation.cpp
-  trusted_installation_posix.cpp
-  trusted_installation_windows.cpp
   user_names.cpp
 )
-target_link_libraries(tessera-smpd-code PUBLIC tessera-cluster PRIVATE Boost::program_options)
+target_link_libraries(tessera-smpd-code PUBLIC tessera-cluster PRIVATE tessera-json Boost::program_options)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "manager/io/system.hpp"
+#include "manager/os/system.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "core/config/settings.hpp"
-#include "manager/cluster/local_endpoint.hpp"
 #include "manager/cluster/messages.hpp"
+#include "manager/net/local_endpoint.hpp"
 
 namespace tessera::manager {
 

@@ -6,7 +6,7 @@
 #include <ctime>
 
 #include "manager/io/pipes.hpp"
-#include "manager/io/system.hpp"
+#include "manager/os/system.hpp"
 #include "manager/smpd/journal.hpp"
 #include "manager/smpd/logon.hpp"
 #include "support/text.hpp"
@@ -27,8 +27,8 @@ std::string listed(const std::string& text) { return printable(text.substr(0, kM
 }  // namespace
 
 struct HostedJobs::Job {
-  Job(EventLoop& loop, Keeper& its_keeper, Handle from, Handle to, Handle from_errors)
-      : keeper(its_keeper),
+  Job(EventLoop& loop, ProcessSupervisor& its_supervisor, Handle from, Handle to, Handle from_errors)
+      : supervisor(its_supervisor),
         pipes(loop, stream_over(loop, std::move(from), std::move(to))),
         errors(loop, stream_over(loop, std::move(from_errors))),
         grace(loop) {}
@@ -45,8 +45,8 @@ struct HostedJobs::Job {
     pipes.close(ended_because);
     if (process == 0) return;
     grace.start(kGraceSeconds, [this] {
-      keeper.signal(process, TESSERA_SIGNAL_TERMINATE);
-      grace.start(kGraceSeconds, [this] { keeper.signal(process, TESSERA_SIGNAL_KILL); });
+      supervisor.signal(process, TESSERA_SIGNAL_TERMINATE);
+      grace.start(kGraceSeconds, [this] { supervisor.signal(process, TESSERA_SIGNAL_KILL); });
     });
   }
 
@@ -65,7 +65,7 @@ struct HostedJobs::Job {
     co_return fmt::format("has lost the job's agent.\n  {}", trim(words));
   }
 
-  Keeper& keeper;
+  ProcessSupervisor& supervisor;
   Channel pipes;
   Channel errors;
   Timer grace;
@@ -102,7 +102,7 @@ std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& reques
   PipeEnds output = pipe_from_child();
   PipeEnds errors = pipe_from_child();
   auto job =
-      std::make_shared<Job>(loop_, keeper_, std::move(output.ours), std::move(input.ours), std::move(errors.ours));
+      std::make_shared<Job>(loop_, supervisor_, std::move(output.ours), std::move(input.ours), std::move(errors.ours));
   job->summary = {listed(start.job.id),          listed(start.job.program), start.job.size, "",
                   listed(requester.caller.host), std::time(nullptr)};
   job->asked_by = requester.caller.user;
@@ -113,11 +113,11 @@ std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& reques
                              .shared = requester.token.get(),
                              .flags = TESSERA_SPAWN_DETACHED | TESSERA_SPAWN_ISOLATED};
   try {
-    job->process = keeper_.spawn(request, [this, job](const tessera_exit& exit) {
+    job->process = supervisor_.spawn(request, [this, job](const tessera_exit& exit) {
       job->process = 0;
       job->grace.cancel();
       jobs_.remove(job);
-      if (exit.status != 0) keeper_.sweep();
+      if (exit.status != 0) supervisor_.sweep();
     });
   } catch (const SpawnError& error) {
     throw PeerError(fmt::format("cannot start {}: {}.", request.program, error.what()));

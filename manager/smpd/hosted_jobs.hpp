@@ -8,7 +8,7 @@
 #include "manager/cluster/channel.hpp"
 #include "manager/cluster/messages.hpp"
 #include "manager/cluster/throttle.hpp"
-#include "manager/io/keeper.hpp"
+#include "manager/io/supervisor.hpp"
 #include "manager/smpd/node_settings.hpp"
 
 namespace tessera::manager {
@@ -23,8 +23,8 @@ struct Requester {
 // The agents on this node. Each is the child of a logon process, which lives as long as anything of the job does.
 class HostedJobs {
  public:
-  HostedJobs(EventLoop& loop, Keeper& keeper, NodeSettings& settings, int logon_seconds)
-      : loop_(loop), keeper_(keeper), settings_(settings), logon_seconds_(logon_seconds) {}
+  HostedJobs(EventLoop& loop, ProcessSupervisor& supervisor, NodeSettings& settings, int logon_seconds)
+      : loop_(loop), supervisor_(supervisor), settings_(settings), logon_seconds_(logon_seconds) {}
 
   // Starts an agent and relays between it and the channel, until the channel's other end lets go.
   Task<> host(Channel& channel, const Requester& requester, service::Start start);
@@ -46,7 +46,7 @@ class HostedJobs {
   static Task<> pass_output(Job& job, Channel& channel);
 
   EventLoop& loop_;
-  Keeper& keeper_;
+  ProcessSupervisor& supervisor_;
   NodeSettings& settings_;
   int logon_seconds_;
   Throttle passwords_;

@@ -7,10 +7,10 @@
 
 #include "core/log/log.hpp"
 #include "core/plugin/plugins.hpp"
-#include "manager/agent/contract.hpp"
-#include "manager/io/keeper.hpp"
 #include "manager/io/signals.hpp"
-#include "manager/io/terminal.hpp"
+#include "manager/io/supervisor.hpp"
+#include "manager/os/terminal.hpp"
+#include "manager/protocol/agent_contract.hpp"
 #include "manager/smpd/admission.hpp"
 
 namespace tessera::manager {
@@ -73,14 +73,14 @@ void keep_agent() {
   const Signals signals(loop, [&loop](tessera_signal signal) {
     if (signal == TESSERA_SIGNAL_TERMINATE) loop.stop();
   });
-  Keeper keeper(loop, settings);
+  ProcessSupervisor supervisor(loop, settings);
   ChildRequest agent{.program = agent_program(),
                      .arguments = {agent_program()},
                      .flags = TESSERA_SPAWN_DETACHED | TESSERA_SPAWN_ISOLATED,
                      .account = account.get()};
   if (!request.stand_in.empty())
     agent.arguments.insert(agent.arguments.end(), {std::string(kStandInArgument), request.stand_in});
-  keeper.spawn(agent, [&loop](const tessera_exit& exit) {
+  supervisor.spawn(agent, [&loop](const tessera_exit& exit) {
     if (exit.cause[0] != '\0') write_standard(Stream::error, fmt::format("It was ended by {}.\n", exit.cause));
     loop.stop();
   });
@@ -95,11 +95,11 @@ int run_logon() {
   try {
     keep_agent();
   } catch (const Rejection& rejection) {
-    answer(framed(Failure{rejection.what()}));
+    answer(framed(Refused{rejection.what()}));
   } catch (const SpawnError& error) {
-    answer(framed(Failure{fmt::format("cannot start {} for the user: {}.", agent_program(), error.what())}));
+    answer(framed(Refused{fmt::format("cannot start {} for the user: {}.", agent_program(), error.what())}));
   } catch (const std::exception& error) {
-    answer(framed(Failure{fmt::format("cannot start the job: {}", error.what())}));
+    answer(framed(Refused{fmt::format("cannot start the job: {}", error.what())}));
   }
   return 0;
 }

@@ -8,11 +8,12 @@
 #include "core/config/settings_file.hpp"
 #include "core/plugin/plugins.hpp"
 #include "manager/cluster/client.hpp"
-#include "manager/cluster/local_endpoint.hpp"
-#include "manager/io/system.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/system.hpp"
 #include "manager/smpd/admission.hpp"
 #include "manager/smpd/journal.hpp"
 #include "support/paths.hpp"
+#include "support/quoting.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -95,7 +96,7 @@ void NodeSettings::adopt(const Contents& contents) {
     if (setting.origin == "default" || setting.name == "nodes") continue;
     assignments_.push_back({Assignment::Source::file, setting.name, setting.text, setting.origin});
     if (setting.origin.starts_with(files_.front() + ':'))
-      first_file += fmt::format("{}: {}\n", setting.name, json_string(setting.text));
+      first_file += fmt::format("{}: {}\n", setting.name, quote(setting.text));
   }
   stand_in_ = is_public(files_.front()) ? files_.front() + '\n' + first_file : "";
 }

@@ -7,7 +7,7 @@
 
 #include "manager/cluster/client.hpp"
 #include "manager/io/pipes.hpp"
-#include "manager/io/system.hpp"
+#include "manager/os/system.hpp"
 #include "manager/smpd/journal.hpp"
 #include "support/os/cores.hpp"
 #include "support/os/installation.hpp"
@@ -18,11 +18,11 @@ namespace {
 using namespace service;
 
 // Each may hold one message of kMaxRequest, which keeps both kinds together under 64 MiB.
-constexpr std::size_t kStrangerSeats = 512;
-constexpr std::size_t kLocalSeats = 2048;
+constexpr std::size_t kMostUnauthenticated = 512;
+constexpr std::size_t kMostLocalConnections = 2048;
 constexpr std::size_t kWantedHandles = 16384;
 // A caller makes its request once the slowest of its other nodes has been looked up and has answered.
-constexpr int kRequestPatience = kDirectoryPatience + 6;
+constexpr int kRequestTimeoutFactor = kDirectoryTimeoutFactor + 6;
 constexpr int kMaxDialSeconds = 600;
 constexpr std::chrono::seconds kWindDown{5};
 constexpr double kWindDownPollSeconds = 0.01;
@@ -65,13 +65,13 @@ Service::Service(EventLoop& loop, Settings& settings, Authenticator& authenticat
     : loop_(loop),
       authenticator_(authenticator),
       options_(tcp_options(settings)),
-      patience_(seconds_in(settings, "smpd.connect_timeout")),
-      keeper_(loop, settings),
+      connect_timeout_(seconds_in(settings, "smpd.connect_timeout")),
+      supervisor_(loop, settings),
       node_settings_(loop, settings, !owner_.administrator),
-      user_names_(loop, kDirectoryPatience * patience_),
-      jobs_(loop, keeper_, node_settings_, kDirectoryPatience * patience_),
-      strangers_(kStrangerSeats),
-      local_users_(kLocalSeats) {
+      user_names_(loop, kDirectoryTimeoutFactor * connect_timeout_),
+      jobs_(loop, supervisor_, node_settings_, kDirectoryTimeoutFactor * connect_timeout_),
+      unauthenticated_(kMostUnauthenticated),
+      local_users_(kMostLocalConnections) {
   allow_handles(kWantedHandles);
   port_.emplace(loop, options_, [this](TcpConnection peer) { spawn(loop_, serve_network(std::move(peer))); });
   endpoint_.emplace(loop, manager_endpoint(settings),
@@ -103,8 +103,8 @@ Task<> Service::serve_network(TcpConnection connection) {
 }
 
 Task<Caller> Service::identify(Channel& channel, const std::string& address) {
-  const auto seat = strangers_.take(address, channel);
-  channel.set_deadline(patience_, "during the handshake");
+  const auto ticket = unauthenticated_.take(address, channel);
+  channel.set_deadline(connect_timeout_, "during the handshake");
   const auto standing = co_await authenticator_.shake_hands(channel, TESSERA_AUTH_ANSWERER, address);
   const Frame introduction = co_await channel.receive();
   auto caller = as<Caller>(introduction);
@@ -119,10 +119,10 @@ Task<> Service::serve_local(LocalConnection connection) {
   const LocalPeer& user = connection.peer;
   if (!owner_.administrator && !user.same_as_ours) co_return;
   Channel channel(loop_, stream_over(loop_, std::move(connection.stream)));
-  const auto seat = local_users_.take(user.id, channel);
+  const auto ticket = local_users_.take(user.id, channel);
   std::string reason;
   try {
-    channel.set_deadline(patience_, "when greeted");
+    channel.set_deadline(connect_timeout_, "when greeted");
     co_await greet(channel, TESSERA_AUTH_ANSWERER, std::string());
     channel.clear_deadline();
     const std::string name = co_await user_names_.look_up(user.id);
@@ -150,7 +150,7 @@ Task<> Service::serve_local(LocalConnection connection) {
 }
 
 Task<Frame> Service::await_request(Channel& channel) {
-  channel.set_deadline(kRequestPatience * patience_, "when asked for its request");
+  channel.set_deadline(kRequestTimeoutFactor * connect_timeout_, "when asked for its request");
   node_settings_.refresh();
   const Welcome welcome{std::string(version()),
                         installation_prefix(),
@@ -186,7 +186,7 @@ Task<> Service::relay(Channel& client, const Caller& caller, Dial dial) {
             fmt::format("{}, called for {}, {}", dial.addresses.front(), caller.user, denial.what()));
     throw;
   }
-  co_await client.send(framed(call.route));
+  co_await client.send(framed(call.dialed));
   co_await together(pass_requests(client, *call.channel), pass_answers(*call.channel, client));
 }
 

@@ -5,10 +5,10 @@
 
 #include "core/config/settings.hpp"
 #include "manager/cluster/authenticator.hpp"
-#include "manager/cluster/local_endpoint.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/smpd/connection_limit.hpp"
 #include "manager/smpd/hosted_jobs.hpp"
 #include "manager/smpd/node_settings.hpp"
-#include "manager/smpd/seats.hpp"
 #include "manager/smpd/user_names.hpp"
 
 namespace tessera::manager {
@@ -34,14 +34,14 @@ class Service {
   EventLoop& loop_;
   Authenticator& authenticator_;
   TcpOptions options_;
-  int patience_;
+  int connect_timeout_;
   LocalUser owner_ = own_user();
-  Keeper keeper_;
+  ProcessSupervisor supervisor_;
   NodeSettings node_settings_;
   UserNames user_names_;
   HostedJobs jobs_;
-  Seats strangers_;
-  Seats local_users_;
+  ConnectionLimit unauthenticated_;
+  ConnectionLimit local_users_;
   bool stopping_ = false;
   std::optional<TcpListener> port_;
   std::optional<LocalListener> endpoint_;

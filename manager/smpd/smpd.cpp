@@ -7,9 +7,9 @@
 #include "core/log/log.hpp"
 #include "core/plugin/plugins.hpp"
 #include "manager/io/signals.hpp"
-#include "manager/io/terminal.hpp"
-#include "manager/smpd/command_line.hpp"
-#include "manager/smpd/control.hpp"
+#include "manager/os/terminal.hpp"
+#include "manager/smpd/control/command_line.hpp"
+#include "manager/smpd/control/control.hpp"
 #include "manager/smpd/service.hpp"
 #include "support/os/installation.hpp"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "manager/cluster/task.hpp"
+#include "manager/io/task.hpp"
 
 namespace tessera::manager {
 
@@ -12,7 +12,7 @@ namespace tessera::manager {
 // takes one thread, however many of that user's connections wait.
 class UserNames {
  public:
-  UserNames(EventLoop& loop, int patience_seconds) : loop_(loop), patience_seconds_(patience_seconds) {}
+  UserNames(EventLoop& loop, int timeout_seconds) : loop_(loop), timeout_seconds_(timeout_seconds) {}
 
   // `id` is a LocalPeer's. Throws PeerError if it takes too long.
   Task<std::string> look_up(std::string id);
@@ -21,7 +21,7 @@ class UserNames {
   struct Lookup;
 
   EventLoop& loop_;
-  int patience_seconds_;
+  int timeout_seconds_;
   std::map<std::string, std::shared_ptr<Lookup>> under_way_;
 };
 

@@ -29,7 +29,7 @@ constexpr unsigned kCloseRangeOnExec = 1U << 2;
 
 // The child borrows its parent's memory until it execs, which spares copying the page tables. So all that it needs is
 // made beforehand, and it makes nothing but system calls.
-struct Birth {
+struct ExecArguments {
   const tessera_spawn_request& request;
   pid_t parent = ::getpid();
   std::vector<cpu_set_t> cpus;
@@ -54,12 +54,11 @@ std::vector<cpu_set_t> cpu_mask(std::span<const std::uint32_t> cpus) {
 }
 
 // Ranks stay in one session: the scheduler groups by session, and a yield gives way only within a group.
-void leave_parents_group(Birth& birth) {
-  if ((birth.request.flags & TESSERA_SPAWN_DETACHED) != 0)
-    return birth.check(::setsid() >= 0, "cannot start a session");
-  if ((birth.request.flags & TESSERA_SPAWN_INTERACTIVE) == 0) ::setpgid(0, 0);
+void leave_parents_group(ExecArguments& exec) {
+  if ((exec.request.flags & TESSERA_SPAWN_DETACHED) != 0) return exec.check(::setsid() >= 0, "cannot start a session");
+  if ((exec.request.flags & TESSERA_SPAWN_INTERACTIVE) == 0) ::setpgid(0, 0);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  birth.check(::getppid() == birth.parent, "the parent has gone");
+  exec.check(::getppid() == exec.parent, "the parent has gone");
 }
 
 void close_others_on_exec() {
@@ -69,23 +68,23 @@ void close_others_on_exec() {
   for (int descriptor = kStandardHandles; descriptor < limit; ++descriptor) ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 }
 
-void arrange_descriptors(Birth& birth) {
+void arrange_descriptors(ExecArguments& exec) {
   constexpr const char* kStep = "cannot pass on a descriptor";
-  const tessera_spawn_request& request = birth.request;
+  const tessera_spawn_request& request = exec.request;
   std::array<int, kStandardHandles> sources{};
   for (int target = 0; target < kStandardHandles; ++target) {
     int& source = sources[target] = static_cast<int>(request.standard[target]);
     // One of the first three could be overwritten before its turn.
     if (source >= 0 && source < kStandardHandles) {
       source = ::fcntl(source, F_DUPFD_CLOEXEC, kStandardHandles);
-      birth.check(source >= 0, kStep);
+      exec.check(source >= 0, kStep);
     }
   }
   for (int target = 0; target < kStandardHandles; ++target) {
-    if (sources[target] >= 0) birth.check(::dup2(sources[target], target) >= 0, kStep);
+    if (sources[target] >= 0) exec.check(::dup2(sources[target], target) >= 0, kStep);
   }
   if ((request.flags & TESSERA_SPAWN_ISOLATED) != 0) close_others_on_exec();
-  if (request.shared >= 0) birth.check(::fcntl(static_cast<int>(request.shared), F_SETFD, 0) == 0, kStep);
+  if (request.shared >= 0) exec.check(::fcntl(static_cast<int>(request.shared), F_SETFD, 0) == 0, kStep);
 }
 
 void reset_signals(bool interactive) {
@@ -99,46 +98,45 @@ void reset_signals(bool interactive) {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
-void become_program(Birth& birth) {
-  const tessera_spawn_request& request = birth.request;
+void become_program(ExecArguments& exec) {
+  const tessera_spawn_request& request = exec.request;
   const auto* account = reinterpret_cast<const Account*>(request.account);
   char* const* environment = account != nullptr ? account->environment() : environ;
-  if (account != nullptr) birth.check(account->enter(), "cannot become that user");
-  leave_parents_group(birth);
-  arrange_descriptors(birth);
-  if (request.folder != nullptr) birth.check(::chdir(request.folder) == 0, "cannot enter the working folder");
-  if (!birth.cpus.empty()) {
-    birth.check(::sched_setaffinity(0, birth.cpus.size() * sizeof(cpu_set_t), birth.cpus.data()) == 0,
-                "cannot bind it to its cores");
+  if (account != nullptr) exec.check(account->enter(), "cannot become that user");
+  leave_parents_group(exec);
+  arrange_descriptors(exec);
+  if (request.folder != nullptr) exec.check(::chdir(request.folder) == 0, "cannot enter the working folder");
+  if (!exec.cpus.empty()) {
+    exec.check(::sched_setaffinity(0, exec.cpus.size() * sizeof(cpu_set_t), exec.cpus.data()) == 0,
+               "cannot bind it to its cores");
   }
   if (request.priority != 0) {
-    birth.check(::setpriority(PRIO_PROCESS, 0, request.priority * kNicenessPerPriority) == 0,
-                "cannot set its priority");
+    exec.check(::setpriority(PRIO_PROCESS, 0, request.priority * kNicenessPerPriority) == 0, "cannot set its priority");
   }
   reset_signals((request.flags & TESSERA_SPAWN_INTERACTIVE) != 0);
   ::execve(request.program, const_cast<char* const*>(request.arguments),
            request.environment != nullptr ? const_cast<char* const*>(request.environment) : environment);
-  birth.check(false, "");
+  exec.check(false, "");
 }
 
-[[noreturn]] void report_failure(const Birth& birth) {
-  const std::string reason = std::generic_category().message(birth.error);
-  if (*birth.failed_step != '\0') throw std::runtime_error(birth.failed_step + (": " + reason));
-  if (birth.error != ENOENT && birth.error != ENOTDIR) throw std::runtime_error(reason);
-  if (::access(birth.request.program, F_OK) != 0) throw plugin::MissingProgram(reason);
+[[noreturn]] void report_failure(const ExecArguments& exec) {
+  const std::string reason = std::generic_category().message(exec.error);
+  if (*exec.failed_step != '\0') throw std::runtime_error(exec.failed_step + (": " + reason));
+  if (exec.error != ENOENT && exec.error != ENOTDIR) throw std::runtime_error(reason);
+  if (::access(exec.request.program, F_OK) != 0) throw plugin::MissingProgram(reason);
   throw plugin::MissingProgram(
       "the interpreter that it names does not exist (a script saved with Windows line endings has this fault)");
 }
 
 // No handler of the parent's may run in the child, on memory that they share.
-pid_t vfork_with_signals_blocked(Birth& birth) {
+pid_t vfork_with_signals_blocked(ExecArguments& exec) {
   sigset_t all;
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t child = ::vfork();          // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-  if (child == 0) become_program(birth);  // NOLINT(clang-analyzer-unix.Vfork)
-  if (child < 0) birth.error = errno;
+  const pid_t child = ::vfork();         // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  if (child == 0) become_program(exec);  // NOLINT(clang-analyzer-unix.Vfork)
+  if (child < 0) exec.error = errno;
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return child;
 }
@@ -146,12 +144,12 @@ pid_t vfork_with_signals_blocked(Birth& birth) {
 }  // namespace
 
 pid_t spawn_child(const tessera_spawn_request& request) {
-  Birth birth{.request = request, .cpus = cpu_mask({request.cpus, request.cpu_count})};
-  const pid_t child = vfork_with_signals_blocked(birth);
-  if (child < 0) throw std::system_error(birth.error, std::generic_category(), "cannot make a process");
-  if (birth.failed_step == nullptr) return child;
+  ExecArguments exec{.request = request, .cpus = cpu_mask({request.cpus, request.cpu_count})};
+  const pid_t child = vfork_with_signals_blocked(exec);
+  if (child < 0) throw std::system_error(exec.error, std::generic_category(), "cannot make a process");
+  if (exec.failed_step == nullptr) return child;
   ::waitpid(child, nullptr, 0);
-  report_failure(birth);
+  report_failure(exec);
 }
 
 }  // namespace tessera::launcher_posix

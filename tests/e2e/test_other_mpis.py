@@ -35,7 +35,8 @@ def test_rank_runs_under_gdb():
 
 
 def test_program_that_loads_mpich_is_served(tmp_path):
-    assert [rank["sum"] for rank in hellos(mpiexec("-n", 3, built_with("mpicc.mpich", tmp_path), "hello"))] == ["3"] * 3
+    said = hellos(mpiexec("-keep-mpi", "-n", 3, built_with("mpicc.mpich", tmp_path), "hello"))
+    assert [rank["sum"] for rank in said] == ["3"] * 3
 
 
 def test_program_that_loads_open_mpi_is_stopped():
@@ -43,7 +44,7 @@ def test_program_that_loads_open_mpi_is_stopped():
     if library != "libmpi.so.40":
         pytest.skip("needs Open MPI's library")
     starts = f"import ctypes; ctypes.CDLL({library!r}, ctypes.RTLD_GLOBAL).MPI_Init(None, None); print('alone')"
-    result = mpiexec("-n", 2, sys.executable, "-c", starts)
+    result = mpiexec("-keep-mpi", "-n", 2, sys.executable, "-c", starts)
     assert result.returncode != 0 and result.stdout == ""
     assert "The program loads Open MPI's library" in result.stderr
 

@@ -18,7 +18,7 @@ file(REMOVE ${PROJECT_BINARY_DIR}/fuzzers.txt)
 tessera_fuzzer(managers SOURCES managers.cpp ${PROJECT_SOURCE_DIR}/manager/smpd/admission.cpp LIBRARIES tessera-cluster)
 add_dependencies(fuzz-managers auth-password)
 
-set(mpiexec_parsers hosts.cpp names.cpp sections.cpp spawn_request.cpp text_file.cpp)
+set(mpiexec_parsers cli/text_file.cpp launch/hosts.cpp launch/sections.cpp pmi/names.cpp pmi/spawn_request.cpp)
 list(TRANSFORM mpiexec_parsers PREPEND ${PROJECT_SOURCE_DIR}/manager/mpiexec/)
 tessera_fuzzer(jobs SOURCES jobs.cpp ${mpiexec_parsers} LIBRARIES tessera-protocol)
 

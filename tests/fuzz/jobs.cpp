@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "core/config/config_error.hpp"
-#include "manager/mpiexec/names.hpp"
-#include "manager/mpiexec/spawn_request.hpp"
+#include "manager/mpiexec/pmi/names.hpp"
+#include "manager/mpiexec/pmi/spawn_request.hpp"
 #include "manager/protocol/job_messages.hpp"
 #include "protocol/pmi_wire.hpp"
 #include "support/text.hpp"

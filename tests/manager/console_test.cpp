@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "manager/mpiexec/line_merger.hpp"
+#include "manager/mpiexec/console/line_merger.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
 
-constexpr Speaker kFirst{0, Stream::output};
-constexpr Speaker kSecond{1, Stream::output};
+constexpr RankStream kFirst{0, Stream::output};
+constexpr RankStream kSecond{1, Stream::output};
 
 TEST(LineMerger, OthersWaitForTheRestOfALine) {
   LineMerger merger;
@@ -37,14 +37,14 @@ TEST(LineMerger, InterruptedLineGoesOnUnderANewLabel) {
 }
 
 TEST(LineMerger, KeepsEveryLineWholeAndInOrderHoweverTheyAreCut) {
-  constexpr int kSpeakers = 4;
+  constexpr int kSources = 4;
   for (unsigned seed = 0; seed < 200; ++seed) {
     std::mt19937 random(seed);
     std::map<int, std::string> said;
-    for (int speaker = 0; speaker < kSpeakers; ++speaker) {
+    for (int source = 0; source < kSources; ++source) {
       for (int line = 0; line < 12; ++line)
-        said[speaker] += std::string(1 + random() % 9, static_cast<char>('a' + speaker)) + '\n';
-      if (random() % 2 == 0) said[speaker].pop_back();
+        said[source] += std::string(1 + random() % 9, static_cast<char>('a' + source)) + '\n';
+      if (random() % 2 == 0) said[source].pop_back();
     }
 
     LineMerger merger;
@@ -56,15 +56,15 @@ TEST(LineMerger, KeepsEveryLineWholeAndInOrderHoweverTheyAreCut) {
       for (const OutputTaken& credit : batch.taken) taken[credit.process] += credit.count;
     };
     for (std::map<int, std::string> unsaid = said; !unsaid.empty();) {
-      const auto next = unsaid.find(static_cast<int>(random() % kSpeakers));
+      const auto next = unsaid.find(static_cast<int>(random() % kSources));
       if (next == unsaid.end()) continue;
-      const Speaker speaker{next->first, Stream::output};
+      const RankStream source{next->first, Stream::output};
       const std::size_t size = 1 + random() % 15;
       if (next->second.empty()) {
-        merger.end(speaker);
+        merger.end(source);
         unsaid.erase(next);
       } else {
-        merger.add(speaker, std::to_string(next->first), next->second.substr(0, size));
+        merger.add(source, std::to_string(next->first), next->second.substr(0, size));
         next->second.erase(0, size);
       }
       if (random() % 3 == 0) take();
@@ -73,9 +73,9 @@ TEST(LineMerger, KeepsEveryLineWholeAndInOrderHoweverTheyAreCut) {
 
     std::map<int, std::vector<std::string>> heard;
     for (const std::string& line : split(merged, '\n')) heard[line[0] - '0'].push_back(line.substr(1));
-    for (const auto& [speaker, text] : said) {
-      ASSERT_EQ(heard[speaker], split(text, '\n')) << "seed " << seed;
-      ASSERT_EQ(taken[speaker], text.size()) << "seed " << seed;
+    for (const auto& [source, text] : said) {
+      ASSERT_EQ(heard[source], split(text, '\n')) << "seed " << seed;
+      ASSERT_EQ(taken[source], text.size()) << "seed " << seed;
     }
   }
 }

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "manager/mpiexec/command_line.hpp"
-#include "manager/mpiexec/hosts.hpp"
-#include "manager/mpiexec/spawn_request.hpp"
-#include "manager/mpiexec/text_file.hpp"
+#include "manager/mpiexec/cli/command_line.hpp"
+#include "manager/mpiexec/cli/text_file.hpp"
+#include "manager/mpiexec/launch/hosts.hpp"
+#include "manager/mpiexec/pmi/spawn_request.hpp"
 #include "manager/protocol/job_messages.hpp"
 #include "protocol/pmi_wire.hpp"
 #include "support/text.hpp"

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "manager/agent/binding.hpp"
+#include "manager/agent/binding/binding.hpp"
 #include "manager/agent/program.hpp"
-#include "manager/io/system.hpp"
-#include "manager/mpiexec/placement.hpp"
+#include "manager/mpiexec/launch/placement.hpp"
+#include "manager/os/system.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {

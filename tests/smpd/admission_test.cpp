@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "manager/io/system.hpp"
+#include "manager/os/system.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "core/config/config_error.hpp"
-#include "manager/cluster/local_endpoint.hpp"
-#include "manager/io/drives.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/drives.hpp"
 
 namespace tessera::manager {
 namespace {

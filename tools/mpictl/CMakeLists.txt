@@ -7,7 +7,7 @@ tessera_sources(mpictl
   survey.cpp
   why.cpp
 )
-target_link_libraries(mpictl PRIVATE tessera-cluster Boost::program_options)
+target_link_libraries(mpictl PRIVATE tessera-cluster tessera-json Boost::program_options)
 set_target_properties(mpictl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESSERA_BIN_DIR})
 install(TARGETS mpictl RUNTIME DESTINATION bin)
 

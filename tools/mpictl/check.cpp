@@ -4,10 +4,10 @@
 #include <cstdio>
 
 #include "core/plugin/plugins.hpp"
-#include "manager/cluster/local_endpoint.hpp"
-#include "manager/io/keeper.hpp"
 #include "manager/io/pipes.hpp"
-#include "manager/io/system.hpp"
+#include "manager/io/supervisor.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/system.hpp"
 #include "support/os/installation.hpp"
 #include "tools/mpictl/survey.hpp"
 
@@ -18,8 +18,8 @@ using namespace manager;
 
 constexpr const char* kJobSeconds = "120";
 
-void report(std::string_view verdict, std::string_view text) {
-  std::string line = fmt::format("{:7}{}\n", verdict, text);
+void report(std::string_view status, std::string_view text) {
+  std::string line = fmt::format("{:7}{}\n", status, text);
   for (std::size_t place = 0; (place = line.find("\n  ", place)) != std::string::npos;) line.insert(++place, "       ");
   fmt::print("{}", line);
   std::fflush(stdout);
@@ -42,10 +42,10 @@ std::vector<std::string> trial_job(const Invocation& invocation, const std::vect
   return words;
 }
 
-bool succeeds(EventLoop& loop, Keeper& keeper, const std::vector<std::string>& words) {
+bool succeeds(EventLoop& loop, ProcessSupervisor& supervisor, const std::vector<std::string>& words) {
   const Handle no_input = empty_input();
   int status = 0;
-  keeper.spawn(
+  supervisor.spawn(
       {.program = words.front(), .arguments = words, .standard = {no_input.get(), Handle::kNone, Handle::kNone}},
       [&](const tessera_exit& exit) {
         status = exit.status;
@@ -65,7 +65,7 @@ const char* obstacle_to_trial(const Invocation& invocation, const Settings& sett
 
 int check_all(const Invocation& invocation) {
   Survey survey(invocation);
-  Keeper keeper(survey.loop, survey.settings);
+  ProcessSupervisor supervisor(survey.loop, survey.settings);
   Plugins plugins(survey.settings);
   plugins.chosen_transports();
   plugins.chosen("auth");
@@ -106,7 +106,7 @@ int check_all(const Invocation& invocation) {
 
   if (const char* obstacle = obstacle_to_trial(invocation, survey.settings, nodes)) {
     if (!nodes.empty()) report("note", fmt::format("whether ranks reach each other is not checked: {}.", obstacle));
-  } else if (succeeds(survey.loop, keeper, trial_job(invocation, nodes))) {
+  } else if (succeeds(survey.loop, supervisor, trial_job(invocation, nodes))) {
     report("ok", fmt::format("ranks on these {} nodes reach each other", nodes.size()));
   } else {
     report("FAULT", "a job of one rank on each of these nodes has failed, as mpiexec says above.");

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "core/plugin/plugins.hpp"
+#include "support/json.hpp"
 #include "support/os/installation.hpp"
 #include "support/paths.hpp"
-#include "support/text.hpp"
 #include "tools/mpictl/commands.hpp"
 
 namespace tessera::mpictl {
@@ -37,38 +37,49 @@ void print_text(const Settings& settings, const std::vector<PluginFile>& plugins
   }
 }
 
-std::string json_of(const std::string& text) { return json_string(text); }
+json::value json_of(const std::string& text) { return json_text(text); }
 
-std::string json_of(const PluginFile& file) {
-  const bool is_loaded = file.plugin != nullptr;
-  return fmt::format(R"({{"kind": {}, "name": {}, "path": {}, "summary": {}, "refusal": {}}})", json_string(file.kind),
-                     json_string(file.name), json_string(file.path),
-                     is_loaded ? json_string(file.plugin->summary) : "null",
-                     is_loaded ? "null" : json_string(file.refusal));
+json::value json_of(const PluginFile& file) {
+  json::object plugin{{"kind", json_text(file.kind)},
+                      {"name", json_text(file.name)},
+                      {"path", json_text(file.path)},
+                      {"summary", nullptr},
+                      {"refusal", nullptr}};
+  if (file.plugin != nullptr) {
+    plugin["summary"] = json_text(file.plugin->summary);
+  } else {
+    plugin["refusal"] = json_text(file.refusal);
+  }
+  return plugin;
 }
 
-std::string json_of(const Setting& setting) {
+json::value json_of(const Setting& setting) {
   const tessera_setting& spec = *setting.spec;
   const auto type = static_cast<std::size_t>(spec.type);
-  return fmt::format(
-      R"({{"name": {}, "value": {}, "origin": {}, "default": {}, "type": "{}", "unit": {}, "variable": {}, "help": {}}})",
-      json_string(setting.name), json_string(setting.text), json_string(setting.origin),
-      json_string(spec.default_value), kTypeNames[type < kTypeNames.size() ? type : 0], json_string(spec.unit),
-      json_string(variable_name(setting.name)), json_string(spec.help));
+  return json::object{{"name", json_text(setting.name)},
+                      {"value", json_text(setting.text)},
+                      {"origin", json_text(setting.origin)},
+                      {"default", json_text(spec.default_value)},
+                      {"type", kTypeNames[type < kTypeNames.size() ? type : 0]},
+                      {"unit", json_text(spec.unit)},
+                      {"variable", json_text(variable_name(setting.name))},
+                      {"help", json_text(spec.help)}};
 }
 
 template <class Items>
-std::string json_array(const Items& items) {
-  std::string text;
-  for (const auto& item : items) text += (text.empty() ? "\n    " : ",\n    ") + json_of(item);
-  return '[' + text + "\n  ]";
+json::array json_array(const Items& items) {
+  json::array array;
+  for (const auto& item : items) array.push_back(json_of(item));
+  return array;
 }
 
 void print_json(const Settings& settings, const std::vector<PluginFile>& plugins) {
-  fmt::print(
-      "{{\n  \"version\": {},\n  \"prefix\": {},\n  \"files\": {},\n  \"plugins\": {},\n  \"settings\": {}\n}}\n",
-      json_string(version()), json_string(installation_prefix()), json_array(settings.files()), json_array(plugins),
-      json_array(settings.all()));
+  const json::object report{{"version", json_text(version())},
+                            {"prefix", json_text(installation_prefix())},
+                            {"files", json_array(settings.files())},
+                            {"plugins", json_array(plugins)},
+                            {"settings", json_array(settings.all())}};
+  fmt::print("{}\n", json::serialize(report));
 }
 
 }  // namespace

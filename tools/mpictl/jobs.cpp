@@ -6,9 +6,9 @@
 
 #include "core/log/log.hpp"
 #include "manager/cluster/job_endpoint.hpp"
-#include "manager/cluster/local_endpoint.hpp"
-#include "manager/io/system.hpp"
-#include "support/text.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/system.hpp"
+#include "support/json.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {
@@ -75,15 +75,16 @@ void ask_managers(Survey& survey, const Frame& request, Jobs& jobs) {
 }
 
 void print_json(const Jobs& jobs) {
-  std::vector<std::string> items;
+  json::array items;
   for (const JobSummary& job : jobs) {
-    items.push_back(
-        fmt::format("\n  "
-                    R"({{"id": {}, "user": {}, "origin": {}, "ranks": {}, "started": {}, "program": {}}})",
-                    json_string(job.id), json_string(job.user), json_string(job.origin), job.size, job.started,
-                    json_string(job.program)));
+    items.push_back(json::object{{"id", json_text(job.id)},
+                                 {"user", json_text(job.user)},
+                                 {"origin", json_text(job.origin)},
+                                 {"ranks", job.size},
+                                 {"started", job.started},
+                                 {"program", json_text(job.program)}});
   }
-  fmt::print("[{}{}]\n", join(items, ","), items.empty() ? "" : "\n");
+  fmt::print("{}\n", json::serialize(items));
 }
 
 void print_table(const Jobs& jobs) {

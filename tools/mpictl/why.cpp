@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "manager/cluster/job_endpoint.hpp"
-#include "manager/cluster/local_endpoint.hpp"
+#include "manager/net/local_endpoint.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {
@@ -16,7 +16,7 @@ using namespace manager::service;
 // mpiexec may take half of this to look up source lines.
 constexpr int kAnswerSeconds = 10;
 
-Task<> ask(EventLoop& loop, Handle stream, std::string job, std::string& account) {
+Task<> ask(EventLoop& loop, Handle stream, std::string job, std::string& explanation) {
   Channel channel(loop, stream_over(loop, std::move(stream)));
   channel.expect_answers();
   channel.set_deadline(kAnswerSeconds, "and may be suspended");
@@ -25,7 +25,7 @@ Task<> ask(EventLoop& loop, Handle stream, std::string job, std::string& account
     Frame request = framed(kWhy);
     co_await channel.send(std::move(request));
     const Frame answer = co_await channel.receive();
-    account = body_of(answer, kAccount);
+    explanation = body_of(answer, kExplanation);
   } catch (const std::exception& fault) {
     throw std::runtime_error(fmt::format("the mpiexec of job {} {}", job, fault_of(fault)));
   }
@@ -43,12 +43,12 @@ int why(const Invocation& invocation) {
         job));
   }
   EventLoop loop;
-  std::string account;
-  run_to_end(loop, ask(loop, std::move(connection->stream), job, account));
+  std::string explanation;
+  run_to_end(loop, ask(loop, std::move(connection->stream), job, explanation));
 
   fmt::print("job {}: ", job);
-  for (std::size_t start = 0, end = 0; (end = account.find('\n', start)) != std::string::npos; start = end + 1) {
-    fmt::print("{}\n", printable(std::string_view(account).substr(start, end - start)));
+  for (std::size_t start = 0, end = 0; (end = explanation.find('\n', start)) != std::string::npos; start = end + 1) {
+    fmt::print("{}\n", printable(std::string_view(explanation).substr(start, end - start)));
   }
   return 0;
 }

@@ -1,0 +1,184 @@
+#include "manager/mpiexec/cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "manager/mpiexec/cli/flags.hpp"
+#include "manager/mpiexec/cli/text_file.hpp"
+#include "support/spelling.hpp"
+#include "support/text.hpp"
+
+namespace tessera::manager {
+namespace {
+
+namespace po = boost::program_options;
+
+using Words = std::vector<std::string>;
+
+constexpr const char* kProgramKey = "program and arguments";
+constexpr const char* kSectionKey = "next section";
+constexpr std::string_view kSectionJoint = ":";
+
+const std::map<std::string, const Flag*>& flags_by_name() {
+  static const auto flags = [] {
+    std::map<std::string, const Flag*> found;
+    for (const FlagGroup& group : flag_groups()) {
+      for (const Flag& flag : group.flags) {
+        for (const std::string& name : split(flag.names, ',')) found[name] = &flag;
+      }
+    }
+    return found;
+  }();
+  return flags;
+}
+
+const Flag& flag_named(const std::string& name, const std::string& dashes) {
+  if (const auto flag = flags_by_name().find(name); flag != flags_by_name().end()) return *flag->second;
+  Words known;
+  for (const FlagGroup& group : flag_groups()) {
+    for (const Flag& flag : group.flags) {
+      for (const std::string& other : split(flag.names, ',')) known.push_back(dashes + other);
+    }
+  }
+  throw ConfigError(fmt::format("there is no flag {}{}.{} mpiexec --help lists them.", dashes, name,
+                                did_you_mean(dashes + name, known)));
+}
+
+po::option take(Words& words, const std::string& key, std::size_t skipped, std::size_t values) {
+  const auto first = words.begin() + static_cast<std::ptrdiff_t>(skipped);
+  const auto last = first + static_cast<std::ptrdiff_t>(values);
+  po::option option(key, Words(first, last));
+  option.original_tokens = {words.front()};
+  words.erase(words.begin(), last);
+  return option;
+}
+
+// mpiexec's style, as Program_options lets one be added: one dash or two, values that may look like flags, and a
+// program that ends the flags of its section.
+std::vector<po::option> take_next_option(Words& words) {
+  const std::string word = words.front();
+  if (word == kSectionJoint) return {take(words, kSectionKey, 1, 0)};
+  if (word == "--" || word.size() < 2 || word[0] != '-') {
+    const std::size_t skipped = word == "--" ? 1 : 0;
+    const auto length = static_cast<std::size_t>(std::ranges::find(words, kSectionJoint) - words.begin());
+    return {take(words, kProgramKey, skipped, length - skipped)};
+  }
+
+  const std::size_t dashes = word[1] == '-' ? 2 : 1;
+  const std::size_t equals = word.find('=');
+  words.front() = word.substr(0, equals);
+  const std::string name = words.front().substr(dashes);
+  const std::string lead = word.substr(0, dashes);
+  const Flag& flag = flag_named(name, lead);
+  if (equals != std::string::npos) words.insert(words.begin() + 1, word.substr(equals + 1));
+  const std::size_t values =
+      flag.count_values != nullptr ? flag.count_values(std::span(words).subspan(1)) : split(flag.values, ' ').size();
+  if (values == 0 && equals != std::string::npos) throw ConfigError(fmt::format("{} takes no value.", words.front()));
+  if (values >= words.size())
+    throw ConfigError(fmt::format("{0} lacks a value. Write {0} {1}.", words.front(), flag.values));
+  return {take(words, name, 1, values)};
+}
+
+std::vector<po::option> split_into_options(const Words& words) {
+  // The table of flags is the description, so to Program_options itself every flag is unregistered.
+  const po::options_description none;
+  return po::command_line_parser(words)
+      .options(none)
+      .allow_unregistered()
+      .extra_style_parser(take_next_option)
+      .run()
+      .options;
+}
+
+class Parser {
+ public:
+  Options parse(const Words& words) {
+    options_.sections.emplace_back();
+    if (const auto limit = environment_variable("MPIEXEC_TIMEOUT"); limit && !limit->empty() && *limit != "-1") {
+      options_.timeout_seconds = parse_timeout(*limit, "MPIEXEC_TIMEOUT");
+    }
+    apply(words, false);
+    if (!options_.wants_help && !options_.wants_version && options_.account.task == AccountTask::none)
+      require_program();
+    return std::move(options_);
+  }
+
+ private:
+  SectionOptions& section() { return options_.sections.back(); }
+
+  void require_program() {
+    if (!section().command.empty()) return;
+    throw ConfigError(options_.sections.size() > 1
+                          ? fmt::format("section {} has no program.", options_.sections.size())
+                          : "no program was given. Usage: mpiexec -n 4 PROGRAM [ARGUMENTS]; --help has the rest.");
+  }
+
+  void apply(const Words& words, bool from_file) {
+    for (const po::option& option : split_into_options(words)) {
+      if (option.string_key == kSectionKey) {
+        require_program();
+        options_.sections.emplace_back();
+      } else if (option.string_key == kProgramKey) {
+        if (!section().command.empty()) throw ConfigError("after -configfile, put \":\" before another program.");
+        section().command = option.value;
+      } else if (const Flag& flag = *flags_by_name().at(option.string_key); flag.apply != nullptr) {
+        flag.apply({options_, section(), option.original_tokens.front(), option.value});
+      } else if (from_file) {
+        throw ConfigError("a config file cannot name another.");
+      } else {
+        apply_file(option.value.front());
+      }
+    }
+  }
+
+  // A line of flags alone counts with the next, and so does one that ends in a backslash.
+  void apply_file(const std::string& path) {
+    Words words;
+    int number = 0;
+    for (const std::string& line : text_lines(read_text_file(path, "config file"), path)) {
+      const std::string origin = fmt::format("{}:{}", path, ++number);
+      std::ranges::move(line_words(line, origin), std::back_inserter(words));
+      if (words.empty()) continue;
+      if (words.back() == "\\") {
+        words.pop_back();
+        continue;
+      }
+      if (!section().command.empty() && words.front() != kSectionJoint) options_.sections.emplace_back();
+      try {
+        apply(std::exchange(words, {}), true);
+      } catch (const ConfigError& error) {
+        throw ConfigError(fmt::format("{}: {}", origin, error.what()));
+      }
+    }
+    if (!words.empty()) throw ConfigError(fmt::format("{}:{}: the last line ends in a backslash.", path, number));
+  }
+
+  Options options_;
+};
+
+}  // namespace
+
+Options parse_command_line(const std::vector<std::string>& words) { return Parser().parse(words); }
+
+std::string help_text() {
+  std::string text =
+      "Usage: mpiexec [FLAGS] PROGRAM [ARGUMENTS] [: [FLAGS] PROGRAM [ARGUMENTS]]...\n"
+      "Starts the ranks of an MPI job. A flag takes one dash or two.\n";
+  for (const FlagGroup& group : flag_groups()) {
+    text += fmt::format("\n{}:\n", group.title);
+    for (const Flag& flag : group.flags) {
+      if (flag.help == nullptr) continue;
+      text += fmt::format("  {:<36} {}\n", fmt::format("-{} {}", join(split(flag.names, ','), ", -"), flag.values),
+                          flag.help);
+    }
+  }
+  return text;
+}
+
+}  // namespace tessera::manager

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/config/settings.hpp"
+#include "manager/io/event_loop.hpp"
+#include "manager/io/supervisor.hpp"
+#include "manager/mpiexec/cli/options.hpp"
+
+namespace tessera::manager {
+
+// What the parts of mpiexec share.
+struct JobContext {
+  EventLoop& loop;
+  Settings& settings;
+  ProcessSupervisor& supervisor;
+  const Options& options;
+};
+
+}  // namespace tessera::manager

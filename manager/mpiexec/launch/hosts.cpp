@@ -1,0 +1,148 @@
+#include "manager/mpiexec/launch/hosts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "core/config/setting_values.hpp"
+#include "manager/mpiexec/cli/options.hpp"
+#include "manager/mpiexec/cli/text_file.hpp"
+#include "support/text.hpp"
+
+namespace tessera::manager {
+namespace {
+
+constexpr std::size_t kMostSlurmHosts = 1 << 16;
+
+NodeEntry parse_host(std::string_view text, std::string_view origin) {
+  NodeEntry entry = parse_node(text, origin);
+  const auto is_foreign = [](unsigned char letter) { return letter > '~' || std::strchr(",;=\"'", letter) != nullptr; };
+  if (entry.host.starts_with('-') || std::ranges::any_of(entry.host, is_foreign)) {
+    throw ConfigError(fmt::format("{}: \"{}\" is not a host name.", origin, entry.host));
+  }
+  return entry;
+}
+
+// Takes out the spaces that people put around a colon or an equals sign.
+std::vector<std::string> host_line_words(std::string line) {
+  std::ranges::replace(line, '\t', ' ');
+  std::vector<std::string> words;
+  for (const std::string& word : split(line, ' ')) {
+    const auto is_joint = [](char letter) { return letter == ':' || letter == '='; };
+    if (!words.empty() &&
+        (is_joint(word.front()) || (is_joint(words.back().back()) && !words.back().ends_with("::")))) {
+      words.back() += word;
+    } else {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
+NodeEntry parse_host_line(const std::vector<std::string>& words, const std::string& origin) {
+  NodeEntry entry = parse_host(words[0], origin);
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    std::string word = lower_case(words[i]);
+    // Open MPI's limit on oversubscription, which is always allowed here.
+    if (word.starts_with("max_slots=") || word.starts_with("max-slots=")) continue;
+    for (const std::string_view key : {"slots=", "cpu="}) {
+      if (word.starts_with(key)) word.erase(0, key.size());
+    }
+    const std::int64_t slots = parse_integer(word).value_or(0);
+    if (entry.slots != 0 || slots < 1 || slots > kMostRanks) {
+      throw ConfigError(
+          fmt::format("{}: cannot understand \"{}\". A line is HOST, HOST:SLOTS, HOST SLOTS or HOST slots=SLOTS, with "
+                      "1 slot or more.",
+                      origin, words[i]));
+    }
+    entry.slots = static_cast<int>(slots);
+  }
+  return entry;
+}
+
+[[noreturn]] void reject_slurm(std::string_view text) {
+  throw ConfigError(fmt::format("cannot understand Slurm's description of the allocation: \"{}\".", text));
+}
+
+// "01-03,7" gives 01, 02, 03 and 7.
+std::vector<std::string> expand_ranges(std::string_view ranges) {
+  std::vector<std::string> numbers;
+  for (const std::string& range : split(ranges, ',')) {
+    const std::size_t dash = range.find('-');
+    const std::string first_text = range.substr(0, dash);
+    const std::int64_t first = parse_integer(first_text).value_or(-1);
+    const std::int64_t last = dash == std::string::npos ? first : parse_integer(range.substr(dash + 1)).value_or(-1);
+    if (first < 0 || last < first || static_cast<std::size_t>(last - first) + numbers.size() >= kMostSlurmHosts) {
+      reject_slurm(ranges);
+    }
+    for (std::int64_t step = 0; step <= last - first; ++step) {
+      numbers.push_back(fmt::format("{:0{}}", first + step, first_text.size()));
+    }
+  }
+  return numbers;
+}
+
+std::vector<std::string> expand_names(std::string_view text) {
+  std::vector<std::string> names;
+  std::vector<std::string> starts{""};
+  for (std::string_view rest = text;;) {
+    const std::size_t stop = rest.find_first_of(",[");
+    for (std::string& start : starts) start += rest.substr(0, stop);
+    if (stop == std::string_view::npos || rest[stop] == ',') {
+      names.insert(names.end(), starts.begin(), starts.end());
+      if (stop == std::string_view::npos) return names;
+      starts = {""};
+      rest.remove_prefix(stop + 1);
+      continue;
+    }
+    const std::size_t close = rest.find(']', stop);
+    if (close == std::string_view::npos) reject_slurm(text);
+    const std::vector<std::string> numbers = expand_ranges(rest.substr(stop + 1, close - stop - 1));
+    if (numbers.empty() || names.size() + starts.size() * numbers.size() > kMostSlurmHosts) reject_slurm(text);
+    for (const std::string& start : std::exchange(starts, {})) {
+      for (const std::string& number : numbers) starts.push_back(start + number);
+    }
+    rest.remove_prefix(close + 1);
+  }
+}
+
+}  // namespace
+
+std::vector<NodeEntry> parse_host_list(std::string_view text, std::string_view origin) {
+  std::vector<NodeEntry> hosts;
+  for (const std::string& item : split(text, ',')) hosts.push_back(parse_host(item, origin));
+  if (hosts.empty()) throw ConfigError(fmt::format("{} names no host.", origin));
+  return hosts;
+}
+
+std::vector<NodeEntry> parse_host_file(std::string_view text, std::string_view path) {
+  std::vector<NodeEntry> hosts;
+  int number = 0;
+  for (const std::string& line : text_lines(without_invisibles(std::string(text)), path)) {
+    ++number;
+    const std::vector<std::string> words = host_line_words(line.substr(0, line.find('#')));
+    if (!words.empty()) hosts.push_back(parse_host_line(words, fmt::format("{}:{}", path, number)));
+  }
+  if (hosts.empty()) throw ConfigError(fmt::format("the host file {} names no host.", path));
+  return hosts;
+}
+
+std::vector<NodeEntry> parse_slurm_hosts(std::string_view names, std::string_view counts) {
+  std::vector<NodeEntry> hosts;
+  for (const std::string& name : expand_names(names)) hosts.push_back(parse_host(name, "Slurm's node list"));
+  auto host = hosts.begin();
+  for (const std::string& item : split(counts, ',')) {
+    const std::size_t open = item.find("(x");
+    const std::int64_t slots = parse_integer(item.substr(0, open)).value_or(0);
+    const std::int64_t repeats =
+        open == std::string::npos ? 1 : parse_integer(item.substr(open + 2, item.size() - open - 3)).value_or(0);
+    if (slots < 1 || slots > kMostRanks || repeats < 1 || repeats > hosts.end() - host) reject_slurm(counts);
+    for (std::int64_t i = 0; i < repeats; ++i) (host++)->slots = static_cast<int>(slots);
+  }
+  return hosts;
+}
+
+}  // namespace tessera::manager

@@ -1,0 +1,93 @@
+#include "manager/mpiexec/launch/placement.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "protocol/pmi_wire.hpp"
+
+namespace tessera::manager {
+namespace {
+
+// The length of the shortest beginning that gives the whole when it is repeated.
+std::size_t shortest_period(const std::vector<int>& items) {
+  std::vector<std::size_t> border(items.size(), 0);
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    std::size_t length = border[i - 1];
+    while (length > 0 && items[i] != items[length]) length = border[length - 1];
+    border[i] = length + (items[i] == items[length] ? 1 : 0);
+  }
+  return items.empty() ? 0 : items.size() - border.back();
+}
+
+}  // namespace
+
+std::vector<Host> named_hosts(const std::vector<NodeEntry>& entries) {
+  std::vector<Host> hosts;
+  hosts.reserve(entries.size());
+  for (const NodeEntry& entry : entries) hosts.push_back({entry.host, std::max(entry.slots, 1)});
+  return hosts;
+}
+
+Placer::Placer(std::vector<Host> hosts, Spread spread) : hosts_(std::move(hosts)), by_node_(spread.by_node) {
+  if (spread.ranks_per_node > 0) {
+    // A host that is listed once for each slot, as schedulers write them, is still one node.
+    std::map<std::string, bool> seen;
+    std::erase_if(hosts_, [&seen](const Host& host) { return std::exchange(seen[host.name], true); });
+  }
+  for (Host& host : hosts_) {
+    int free = std::max(0, host.slots - host.busy_slots);
+    if (spread.ranks_per_node > 0) {
+      host.slots = spread.ranks_per_node;
+      free = host.busy_slots == 0 || free >= host.slots ? host.slots : 0;
+    }
+    left_.push_back(free);
+    left_in_all_ += free;
+  }
+}
+
+const std::string& Placer::next() {
+  if (left_in_all_ == 0) {
+    for (std::size_t host = 0; host < hosts_.size(); ++host) left_in_all_ += left_[host] = hosts_[host].slots;
+    position_ = 0;
+  }
+  while (left_[position_] == 0) position_ = (position_ + 1) % hosts_.size();
+  const std::size_t chosen = position_;
+  --left_[chosen];
+  --left_in_all_;
+  if (by_node_) position_ = (position_ + 1) % hosts_.size();
+  return hosts_[chosen].name;
+}
+
+int Placer::slots() const {
+  int slots = 0;
+  for (const Host& host : hosts_) slots = std::min(slots + host.slots, kMostRanks);
+  return slots;
+}
+
+std::string process_mapping(const std::vector<int>& node_of_rank) {
+  struct Block {
+    int first_node, nodes, ranks_each;
+  };
+  std::vector<Block> blocks;
+  std::map<int, int> numbers;  // nodes are counted in the order of their first ranks
+  const std::size_t period = shortest_period(node_of_rank);
+  for (std::size_t rank = 0, end = 0; rank < period; rank = end) {
+    while (end < period && node_of_rank[end] == node_of_rank[rank]) ++end;
+    const int node = numbers.emplace(node_of_rank[rank], static_cast<int>(numbers.size())).first->second;
+    const int ranks = static_cast<int>(end - rank);
+    if (!blocks.empty() && blocks.back().ranks_each == ranks &&
+        blocks.back().first_node + blocks.back().nodes == node) {
+      ++blocks.back().nodes;
+    } else {
+      blocks.push_back({node, 1, ranks});
+    }
+  }
+  std::string text = "(vector";
+  for (const Block& block : blocks) text += fmt::format(",({},{},{})", block.first_node, block.nodes, block.ranks_each);
+  return text.size() + pmi::kMaxValue < pmi::kMaxLine ? text + ')' : std::string();
+}
+
+}  // namespace tessera::manager

@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "core/log/log.hpp"
+#include "manager/mpiexec/routes/route.hpp"
+#include "support/text.hpp"
+
+namespace tessera::manager {
+namespace {
+
+class ManagerRoute final : public Route {
+ public:
+  ManagerRoute(const JobContext& context, ClusterOptions options)
+      : cluster_(context.loop, context.settings, std::move(options)),
+        cores_per_rank_(std::max(1, context.options.binding.cores_per_rank)) {}
+
+  Task<std::vector<Host>> default_hosts() override {
+    const std::vector<NodeEntry> listed = co_await cluster_.node_list();
+    if (listed.empty()) co_return std::vector<Host>();
+    std::vector<std::string> names;
+    names.reserve(listed.size());
+    for (const NodeEntry& entry : listed) names.push_back(entry.host);
+    const std::vector<NodeReport> reports = co_await cluster_.contact(std::move(names), true);
+    co_return usable_hosts(listed, reports);
+  }
+
+  Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares) override {
+    return cluster_.start_agents(std::move(job), std::move(shares));
+  }
+
+ private:
+  std::vector<Host> usable_hosts(const std::vector<NodeEntry>& listed, const std::vector<NodeReport>& reports) const {
+    std::vector<Host> hosts;
+    std::vector<std::string> faults;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      if (!reports[i].error.empty()) {
+        faults.push_back(reports[i].error);
+        continue;
+      }
+      const int slots =
+          listed[i].slots > 0 ? listed[i].slots : std::clamp(reports[i].cores / cores_per_rank_, 1, kMostRanks);
+      hosts.push_back({listed[i].host, slots, std::max(0, reports[i].busy_slots)});
+    }
+    if (hosts.empty()) throw std::runtime_error("no node in smpd's list can be used:\n" + join(faults, "\n"));
+    for (const std::string& fault : faults) log::warning("skipping a node: {}", fault);
+    return hosts;
+  }
+
+  Cluster cluster_;
+  int cores_per_rank_;
+};
+
+}  // namespace
+
+std::unique_ptr<Route> route_through_managers(const JobContext& context, ClusterOptions cluster) {
+  return std::make_unique<ManagerRoute>(context, std::move(cluster));
+}
+
+}  // namespace tessera::manager
