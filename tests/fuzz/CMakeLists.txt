@@ -22,7 +22,8 @@ set(mpiexec_parsers cli/text_file.cpp launch/hosts.cpp launch/sections.cpp pmi/n
 list(TRANSFORM mpiexec_parsers PREPEND ${PROJECT_SOURCE_DIR}/manager/mpiexec/)
 tessera_fuzzer(jobs SOURCES jobs.cpp ${mpiexec_parsers} LIBRARIES tessera-protocol)
 
-set(tcp_parsers card.cpp handshake.cpp network.cpp poller_posix.cpp reader.cpp socket_posix.cpp)
-list(TRANSFORM tcp_parsers PREPEND ${PROJECT_SOURCE_DIR}/plugins/transport-tcp/)
+get_target_property(tcp_parsers transport-tcp FUZZED_SOURCES)
 tessera_fuzzer(tcp SOURCES tcp_stream.cpp ${tcp_parsers} LIBRARIES tessera-plugin-api Boost::headers Sodium::sodium)
 target_include_directories(fuzz-tcp PRIVATE ${PROJECT_SOURCE_DIR})
+
+tessera_fuzzer(frames SOURCES frames.cpp LIBRARIES mpi-base mpi-engine)
