@@ -11,6 +11,7 @@ tessera_sources(tessera-protocol
   io/supervisor.cpp
   io/task.cpp
   io/worker.cpp
+  os/clock.cpp
   os/drives.cpp
   os/drives_posix.cpp
   os/drives_windows.cpp

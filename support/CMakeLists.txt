@@ -2,6 +2,7 @@ add_subdirectory(runtime)
 
 add_library(tessera-support STATIC)
 tessera_sources(tessera-support
+  number_list.cpp
   os/cores_posix.cpp
   os/cores_windows.cpp
   os/environment_posix.cpp

@@ -1,6 +1,7 @@
 #include "support/spelling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "support/text.hpp"
@@ -26,6 +27,17 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Whether `negative` starts with a negation, and is nearer to `other` without it.
+bool negates(std::string_view negative, std::string_view other) {
+  negative.remove_prefix(std::min(negative.find_first_not_of('-'), negative.size()));
+  other.remove_prefix(std::min(other.find_first_not_of('-'), other.size()));
+  constexpr auto kNegations = std::to_array<std::string_view>({"no", "un", "dis", "dont", "do-not", "skip"});
+  return std::ranges::any_of(kNegations, [&](std::string_view prefix) {
+    return negative.starts_with(prefix) && !other.starts_with(prefix) &&
+           edit_distance(negative.substr(prefix.size()), other) < edit_distance(negative, other);
+  });
+}
+
 }  // namespace
 
 std::optional<std::string> nearest_name(std::string_view typed, const std::vector<std::string>& known) {
@@ -33,8 +45,9 @@ std::optional<std::string> nearest_name(std::string_view typed, const std::vecto
   std::size_t to_beat = std::clamp<std::size_t>((word.size() + 1) / 3, 1, 4) + 1;
   std::optional<std::string> nearest;
   for (const std::string& name : known) {
-    const std::size_t distance = edit_distance(word, lower_case(name));
-    if (distance < to_beat) {
+    const std::string candidate = lower_case(name);
+    const std::size_t distance = edit_distance(word, candidate);
+    if (distance < to_beat && !negates(word, candidate) && !negates(candidate, word)) {
       to_beat = distance;
       nearest = name;
     }

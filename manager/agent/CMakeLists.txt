@@ -2,6 +2,7 @@ add_library(tessera-agent-code STATIC)
 tessera_sources(tessera-agent-code
   agent.cpp
   binding/binding.cpp
+  binding/topology.cpp
   binding/topology_posix.cpp
   binding/topology_windows.cpp
   heartbeat_relay.cpp

@@ -95,6 +95,16 @@ class Agent {
     }
   }
 
+  void on(const CountSlots& request) const {
+    SlotCount count;
+    try {
+      count.slots = count_slots(request.binding, Machine());
+    } catch (const std::runtime_error& error) {
+      log::debug("{}", error.what());  // Prepare meets the same fault, and reports it
+    }
+    context_.tell_controller(count);
+  }
+
   void on(const PreparePiece& piece) {
     if (std::optional<Prepare> plan = assembler_.add(piece)) on(std::move(*plan));
   }

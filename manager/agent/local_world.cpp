@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
-#include "manager/agent/binding/binding.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/os/system.hpp"
 #include "protocol/job_variables.hpp"
@@ -52,9 +52,9 @@ Prepared LocalWorld::prepare(const Stage& stage, int other_ranks) {
   for (const LocalRank& place : plan_.ranks) {
     if (plan_.profiling.any()) records_.push_back(agent_.recorder.admit(plan_, plan_.first_process + place.rank));
   }
-  cores_ = std::max(1, usable_cores() - other_ranks);
+  other_ranks_ = static_cast<std::size_t>(other_ranks);
   bind(other_ranks);
-  for (const Processors& binding : bindings_) prepared.bindings.push_back(describe_binding(binding));
+  for (std::size_t rank = 0; rank < plan_.ranks.size(); ++rank) prepared.bindings.push_back(bindings_.describe(rank));
   return prepared;
 }
 
@@ -63,8 +63,16 @@ void LocalWorld::bind(int other_ranks) {
   threads.reserve(plan_.ranks.size());
   for (const LocalRank& place : plan_.ranks)
     threads.push_back(threads_asked_for(programs_.at(place.section).environment));
-  const BindingPolicy policy = other_ranks == 0 ? plan_.binding : BindingPolicy{.bind_to = Unit::none};
-  bindings_ = bind_ranks(policy, threads, {allowed_processors(), cores_may_have_threads(), scan_cores});
+  const BindingPolicy unbound{.bind_to = Unit::none, .cpu = plan_.binding.cpu, .cpu_set = plan_.binding.cpu_set};
+  bindings_ = bind_ranks(other_ranks == 0 ? plan_.binding : unbound, threads, Machine());
+  adopt_memory_policy(plan_.binding.memory);
+
+  processors_ = std::max(1, usable_processors() - other_ranks);
+  // Ranks that are bound to fewer processors than they are must not spin while they wait.
+  std::set<std::uint32_t> bound;
+  for (const Processors& processors : bindings_.of_rank) bound.insert(processors.begin(), processors.end());
+  if (bindings_.are_for_this_machine && !bound.empty() && bound.size() < plan_.ranks.size())
+    processors_ = std::min(processors_, static_cast<int>(bound.size()));
 }
 
 Environment LocalWorld::environment_of(std::size_t local_index) const {
@@ -74,8 +82,16 @@ Environment LocalWorld::environment_of(std::size_t local_index) const {
   environment.set(kSizeVariable, std::to_string(plan_.size));
   environment.set("MPI_LOCALRANKID", std::to_string(local_index));
   environment.set("MPI_LOCALNRANKS", std::to_string(plan_.ranks.size()));
-  environment.set(kLocalCoresVariable, std::to_string(cores_));
+  environment.set(kLocalCoresVariable, std::to_string(processors_));
   environment.set(kNodeNameVariable, plan_.node_name);
+  // Wrapper scripts read these. Open MPI's own library would take them for its launcher's.
+  if (!plan_.keeps_mpi) {
+    environment.set("OMPI_COMM_WORLD_RANK", std::to_string(place.rank));
+    environment.set("OMPI_COMM_WORLD_SIZE", std::to_string(plan_.size));
+    environment.set("OMPI_COMM_WORLD_LOCAL_RANK", std::to_string(local_index));
+    environment.set("OMPI_COMM_WORLD_LOCAL_SIZE", std::to_string(plan_.ranks.size()));
+    environment.set("OMPI_COMM_WORLD_NODE_RANK", std::to_string(other_ranks_ + local_index));
+  }
   // Slurm has given these to the agent, as its only task here. Programs choose their GPU by them.
   if (environment.find("SLURM_LOCALID")) environment.set("SLURM_LOCALID", std::to_string(local_index));
   if (environment.find("SLURM_PROCID")) environment.set("SLURM_PROCID", std::to_string(place.rank));
@@ -92,7 +108,8 @@ Environment LocalWorld::environment_of(std::size_t local_index) const {
 }
 
 void LocalWorld::start() {
-  if (!ranks_.empty() || bindings_.size() != plan_.ranks.size()) throw ProtocolError("a world cannot start now");
+  if (!ranks_.empty() || bindings_.of_rank.size() != plan_.ranks.size())
+    throw ProtocolError("a world cannot start now");
   for (const Entry& entry : plan_.entries) store_[entry.key] = entry.value;
   for (std::size_t index = 0; index < plan_.ranks.size(); ++index) {
     const LocalRank place = plan_.ranks[index];
@@ -103,7 +120,7 @@ void LocalWorld::start() {
         .first->second.start({.program = program.file,
                               .arguments = program.arguments,
                               .folder = program.folder,
-                              .cpus = bindings_[index],
+                              .cpus = bindings_.are_for_this_machine ? bindings_.of_rank[index] : Processors(),
                               .priority = plan_.priority},
                              environment_of(index), place.takes_input);
   }

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "manager/agent/binding/topology.hpp"
+#include "manager/agent/binding/binding.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/agent/rank.hpp"
 #include "manager/agent/stage.hpp"
@@ -42,9 +42,10 @@ class LocalWorld {
   const AgentContext& agent_;
   Prepare plan_;
   std::map<std::int32_t, Program> programs_;  // of the sections that have a rank here
-  std::vector<Processors> bindings_;
+  Bindings bindings_;
   std::vector<std::string> records_;  // their names, if the ranks are profiled
-  int cores_ = 1;
+  std::size_t other_ranks_ = 0;
+  int processors_ = 1;  // that the ranks have between them
   std::map<std::int32_t, Rank> ranks_;
   bool has_joined_ = false;
 

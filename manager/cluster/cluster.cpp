@@ -25,8 +25,12 @@ Task<std::vector<NodeReport>> Cluster::contact(std::vector<std::string> hosts, b
   co_await reach_all(nodes, skippable);
   std::vector<NodeReport> reports;
   for (Contact& node : nodes) {
-    if (node.error.empty() && !node.channel) node.facts.cores = usable_cores();
-    reports.push_back({node.error, std::max(node.facts.cores, 1), node.facts.busy_slots, runs_windows(node)});
+    if (node.error.empty() && !node.channel) {
+      node.facts.cores = usable_cores();
+      node.facts.processors = usable_processors();
+    }
+    reports.push_back(
+        {node.error, std::max(node.facts.cores, 1), node.facts.busy_slots, runs_windows(node), node.facts.processors});
     const std::string host = node.host;
     contacted_.emplace(host, std::move(node));
   }
@@ -67,8 +71,7 @@ Task<> Cluster::reach_all(std::vector<Contact>& nodes, bool skippable) {
   for (Contact& node : nodes) calls.push_back(reach_if_remote(node, skippable));
   co_await together(std::exchange(calls, std::vector<Task<>>()));
 
-  if (!options_.always_use_manager && !options_.names_account_here() && !(has_remote_node_ && client_.has_service()))
-    co_return;
+  if (!options_.needs_managers() && !(has_remote_node_ && client_.has_service())) co_return;
   for (Contact& node : nodes) calls.push_back(client_.reach(node, skippable));
   co_await together(std::move(calls));
 }
@@ -81,6 +84,7 @@ Task<> Cluster::reach_if_remote(Contact& node, bool skippable) {
 }
 
 Task<> Cluster::start_agent(Contact& node, const JobSummary& job, int ranks) {
+  if (ranks == NodeShare::kWholeNode) ranks = std::max(node.facts.cores, 1);
   service::Start start{job, ranks, options_.user, options_.password.has_value(), options_.password.value_or("")};
   if (node.this_machine && options_.is_saved_account) start = {job, ranks};
   co_await client_.ask(node, service::framed(start), service::kDone, "when asked to log the user on");

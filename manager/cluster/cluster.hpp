@@ -23,6 +23,7 @@ struct ClusterOptions {
   bool always_use_manager = false;      // -port: even for this machine
 
   bool names_account_here() const { return !user.empty() && !is_saved_account; }
+  bool needs_managers() const { return always_use_manager || names_account_here(); }
 };
 
 // In both results, an error is whole sentences that name the node.
@@ -31,6 +32,7 @@ struct NodeReport {
   int cores = 1;
   int busy_slots = 0;
   bool windows = false;
+  int processors = 1;
 };
 
 struct AgentLink {
@@ -43,6 +45,9 @@ struct AgentLink {
 };
 
 struct NodeShare {
+  // For a job that fills the node, before it is known how many ranks that takes.
+  static constexpr int kWholeNode = -1;
+
   std::string host;
   int ranks = 0;
 };

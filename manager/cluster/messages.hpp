@@ -80,6 +80,7 @@ struct Welcome {
   bool windows = false;
   std::string secret_fault;      // why it can make no handshake, if so
   std::string settings_mistake;  // for which it keeps to its last good settings, if so
+  std::int32_t processors = 1;   // its hardware threads
 };
 
 struct NodeList {

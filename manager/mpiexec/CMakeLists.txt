@@ -2,7 +2,9 @@ add_library(tessera-mpiexec-code STATIC)
 tessera_sources(tessera-mpiexec-code
   cli/account.cpp
   cli/command_line.cpp
+  cli/flag_values.cpp
   cli/flags.cpp
+  cli/placement_flags.cpp
   cli/saved_account_posix.cpp
   cli/saved_account_windows.cpp
   cli/text_file.cpp
@@ -25,6 +27,7 @@ tessera_sources(tessera-mpiexec-code
   diagnostics/profiling/report_page.cpp
   diagnostics/profiling/trace_file.cpp
   diagnostics/startup_diagnosis.cpp
+  launch/allocation.cpp
   launch/hosts.cpp
   launch/launch.cpp
   launch/layout.cpp

@@ -4,6 +4,7 @@
 #include "manager/io/event_loop.hpp"
 #include "manager/io/supervisor.hpp"
 #include "manager/mpiexec/cli/options.hpp"
+#include "manager/mpiexec/launch/allocation.hpp"
 
 namespace tessera::manager {
 
@@ -13,6 +14,7 @@ struct JobContext {
   Settings& settings;
   ProcessSupervisor& supervisor;
   const Options& options;
+  const Allocation& allocation;
 };
 
 }  // namespace tessera::manager

@@ -72,7 +72,13 @@ Task<> Controller::launch_worlds() {
     co_await changed_.wait([this] { return !requests_.empty(); });
     if (shutdown_.has_begun()) co_return;
     World& world = worlds_.add(std::move(requests_.front()));
-    std::optional<ExitReason> failure = co_await launch_.prepare(world);
+    std::optional<ExitReason> failure;
+    try {
+      failure = co_await launch_.prepare(world);
+    } catch (const ConfigError& error) {
+      if (world.id == 0) throw;
+      failure = ExitReason{ConfigError::kExitStatus, error.what()};
+    }
     if (shutdown_.has_begun()) co_return;
     if (!failure) failure = open_console(world);
     if (failure) {
@@ -110,7 +116,7 @@ void Controller::request_world(WorldRequest request) {
 std::optional<ExitReason> Controller::open_console(const World& world) {
   try {
     for (std::int32_t rank = 0; rank < world.size(); ++rank)
-      console_.admit(world.first_process + rank, {world.id, rank, world.at(rank).node->name});
+      console_.admit(world.first_process + rank, {world.id, rank, world.at(rank).node->name, world.size()});
     return std::nullopt;
   } catch (const std::system_error& error) {
     for (std::int32_t rank = 0; rank < world.size(); ++rank) console_.dismiss(world.first_process + rank);

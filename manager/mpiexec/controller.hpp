@@ -40,6 +40,7 @@ class Controller {
   void report();
 
   void on(Node& node, const Prepared& prepared) { launch_.received(node, prepared); }
+  void on(Node& node, const SlotCount& count) { launch_.received(node, count); }
   void on(Node& node, const Staged& staged) { launch_.received(node, staged); }
   void on(Node& node, const Joined& joined);
   void on(Node& node, Fence fence);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 #include <utility>
@@ -23,6 +24,9 @@ bool is_changed(const Setting& setting) { return setting.text != setting.spec->d
 
 // A bad setting is reported here once, and not by every rank.
 Settings checked_settings(const Options& options) {
+  // Loading gives warnings of its own before it applies log.level.
+  const auto is_quiet = [](const Override& flag) { return flag.key == "log.level" && flag.value == "error"; };
+  if (std::ranges::any_of(options.overrides, is_quiet)) log::set_level(log::Level::error);
   Settings settings = Settings::load(options.overrides);
   if (options.verbose && !log::enabled(log::Level::info)) log::set_level(log::Level::info);
   Plugins plugins(settings);
@@ -36,10 +40,11 @@ int run_job(const Options& options) {
   Settings settings = checked_settings(options);
   std::vector<Section> sections = sections_from_options(options, settings);
   ClusterOptions credentials = gather_credentials(options);
+  const Allocation allocation = find_allocation(options, credentials.needs_managers() || credentials.phrase);
 
   EventLoop loop;
   ProcessSupervisor supervisor(loop, settings);
-  const JobContext context{loop, settings, supervisor, options};
+  const JobContext context{loop, settings, supervisor, options, allocation};
   const std::unique_ptr<Route> route = choose_route(context, std::move(credentials));
   return Controller(context, *route).run(std::move(sections));
 }

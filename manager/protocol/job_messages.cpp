@@ -36,7 +36,8 @@ Variant from_frame(const Frame& frame) {
 }  // namespace
 
 bool Command::passes(const std::string& name) const {
-  return passes_all || name.starts_with("TESSERA_") || std::ranges::count(passed_names, name) != 0;
+  if (name.starts_with("TESSERA_")) return true;
+  return (passes_all || std::ranges::count(passed_names, name) != 0) && std::ranges::count(held_back, name) == 0;
 }
 
 Frame frame_for_agent(const ToAgent& message) { return to_frame(message); }

@@ -10,6 +10,7 @@
 #include "manager/os/drives.hpp"
 #include "manager/os/process_limits.hpp"
 #include "manager/os/terminal.hpp"
+#include "manager/protocol/binding_policy.hpp"
 #include "manager/protocol/frame.hpp"
 #include "manager/protocol/profile_messages.hpp"
 #include "support/os/environment.hpp"
@@ -36,17 +37,10 @@ struct Command {
   bool passes_all = true;  // of the Prepare's environment; otherwise only the names below
   std::vector<std::string> passed_names;
   std::vector<Variable> given;  // by flags; these win
+  std::vector<std::string> held_back;
 
   // Settings hold for the whole job, whatever else is held back.
   bool passes(const std::string& name) const;
-};
-
-enum class Unit : std::uint8_t { unspecified, none, core, socket };
-
-struct BindingPolicy {
-  Unit bind_to = Unit::unspecified;
-  Unit map_by = Unit::unspecified;
-  std::int32_t cores_per_rank = 0;  // 0: OMP_NUM_THREADS, or 1
 };
 
 struct Entry {
@@ -95,6 +89,15 @@ struct Prepare {
 struct PreparePiece {
   std::string bytes;
   bool is_last = false;
+};
+
+// Asked before ranks are placed, where their number depends on the node's topology.
+struct CountSlots {
+  BindingPolicy binding;
+};
+
+struct SlotCount {
+  std::int32_t slots = 1;
 };
 
 struct Problem {
@@ -198,9 +201,9 @@ struct Heartbeat {
 };
 
 using ToAgent = std::variant<Prepare, Start, Fence, RankLine, OutputTaken, Input, Signal, StagePiece, Finish, Heartbeat,
-                             ProfileDataTaken, ClockReading, PreparePiece>;
+                             ProfileDataTaken, ClockReading, PreparePiece, CountSlots>;
 using ToController = std::variant<Prepared, Joined, Fence, RankLine, Output, InputTaken, RankEnded, Staged, Finished,
-                                  ProfileData, ClockReading>;
+                                  ProfileData, ClockReading, SlotCount>;
 
 Frame frame_for_agent(const ToAgent& message);
 Frame frame_for_controller(const ToController& message);

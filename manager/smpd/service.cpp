@@ -158,7 +158,8 @@ Task<Frame> Service::await_request(Channel& channel) {
                         jobs_.busy_slots(),
                         kOnWindows,
                         authenticator_.missing_secret().value_or(""),
-                        node_settings_.mistake()};
+                        node_settings_.mistake(),
+                        usable_processors()};
   co_await channel.send(framed(welcome));
   co_return co_await channel.receive();
 }

@@ -71,7 +71,7 @@ class Keeper {
     launcher_posix::control_service(host, action, command);
   }
 
-  explicit Keeper(plugin::Host /*host*/) : strangers_(list_children()) {
+  explicit Keeper(plugin::Host /*host*/) : inherited_(list_children()) {
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the system throws the statuses away
     sigset_t child_ended;
@@ -114,7 +114,7 @@ class Keeper {
   void sweep() noexcept {
     for (;;) {
       std::set<pid_t> orphans = list_children();
-      std::erase_if(orphans, [this](pid_t child) { return living_.contains(child) || strangers_.contains(child); });
+      std::erase_if(orphans, [this](pid_t child) { return living_.contains(child) || inherited_.contains(child); });
       if (kill_and_reap(orphans) == 0) return;
     }
   }
@@ -134,7 +134,7 @@ class Keeper {
   std::optional<tessera_exit> next_exit() {
     int status = 0;
     for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-      strangers_.erase(child);
+      inherited_.erase(child);
       if (living_.erase(child) != 0) return describe_exit(child, status);
     }
     return std::nullopt;
@@ -142,7 +142,7 @@ class Keeper {
 
   std::set<pid_t> living_;
   // Children from before this program was exec'd, such as the tee in `mpiexec ... > >(tee log)`.
-  std::set<pid_t> strangers_;
+  std::set<pid_t> inherited_;
   int events_ = -1;
 };
 

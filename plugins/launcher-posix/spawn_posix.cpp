@@ -9,8 +9,11 @@
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
+#include <filesystem>
+#include <fstream>
 #include <span>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <tessera/launcher.hpp>
 #include <vector>
@@ -141,6 +144,23 @@ pid_t vfork_with_signals_blocked(ExecArguments& exec) {
   return child;
 }
 
+// As shells decide it: a file that the kernel cannot run is a shell script unless its first line is binary.
+bool is_script_without_interpreter(const tessera_spawn_request& request) {
+  std::ifstream file(std::filesystem::path(request.folder != nullptr ? request.folder : "") / request.program);
+  if (!file) return false;
+  std::array<char, 128> bytes{};
+  const std::string_view start(bytes.data(), static_cast<std::size_t>(file.read(bytes.data(), bytes.size()).gcount()));
+  return !start.starts_with("#!") && start.substr(0, start.find('\n')).find('\0') == std::string_view::npos;
+}
+
+pid_t spawn_under_shell(tessera_spawn_request request) {
+  std::vector<const char*> arguments{"sh", "--", request.program};
+  for (const char* const* argument = request.arguments; *argument != nullptr;) arguments.push_back(*++argument);
+  request.program = "/bin/sh";
+  request.arguments = arguments.data();
+  return spawn_child(request);
+}
+
 }  // namespace
 
 pid_t spawn_child(const tessera_spawn_request& request) {
@@ -149,6 +169,8 @@ pid_t spawn_child(const tessera_spawn_request& request) {
   if (child < 0) throw std::system_error(exec.error, std::generic_category(), "cannot make a process");
   if (exec.failed_step == nullptr) return child;
   ::waitpid(child, nullptr, 0);
+  if (exec.error == ENOEXEC && request.account == nullptr && is_script_without_interpreter(request))
+    return spawn_under_shell(request);
   report_failure(exec);
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <set>
 
+#include "support/number_list.hpp"
 #include "support/os/cgroup.hpp"
 #include "support/os/cores.hpp"
 #include "support/text.hpp"
@@ -31,10 +33,9 @@ std::string version_1_limit(const std::string& folder) {
   return contents(folder + "/cpu.cfs_quota_us") + ' ' + contents(folder + "/cpu.cfs_period_us");
 }
 
-int cores_in_affinity() {
-  std::array<cpu_set_t, 8> sets{};  // one holds only 1,024 cores
-  if (sched_getaffinity(0, sizeof sets, sets.data()) != 0) return 1;
-  return CPU_COUNT_S(sizeof sets, sets.data());
+int within_quota(int count) {
+  return std::max(1,
+                  std::min(count, cgroup_core_limit(contents("/proc/self/cgroup"), "/sys/fs/cgroup").value_or(count)));
 }
 
 }  // namespace
@@ -64,9 +65,36 @@ std::optional<int> cgroup_core_limit(std::string_view membership, const std::str
   return tightest;
 }
 
-int usable_cores() {
-  const int cores = cores_in_affinity();
-  return std::min(cores, cgroup_core_limit(contents("/proc/self/cgroup"), "/sys/fs/cgroup").value_or(cores));
+Processors allowed_processors() {
+  std::array<cpu_set_t, kMostProcessors / CPU_SETSIZE> mask{};
+  ::sched_getaffinity(0, sizeof mask, mask.data());
+  const auto count = static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask.data()));
+  Processors allowed;
+  for (std::uint32_t cpu = 0; allowed.size() < count; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) allowed.push_back(cpu);
+  }
+  return allowed;
 }
+
+// Every job asks, so this reads one file for each core, where loading hwloc's topology takes milliseconds.
+int count_cores_in(const std::string& folder, const Processors& processors) {
+  if (contents(folder + "/smt/active").starts_with('0')) return static_cast<int>(processors.size());
+  std::set<std::uint32_t> counted;
+  int cores = 0;
+  for (const std::uint32_t cpu : processors) {
+    if (counted.contains(cpu)) continue;
+    ++cores;
+    const std::string list = contents(folder + "/cpu" + std::to_string(cpu) + "/topology/thread_siblings_list");
+    if (const auto siblings = parse_number_list(list, kMostProcessors))
+      counted.insert(siblings->begin(), siblings->end());
+  }
+  return cores;
+}
+
+int count_cores(const Processors& processors) { return count_cores_in("/sys/devices/system/cpu", processors); }
+
+int usable_processors() { return within_quota(static_cast<int>(allowed_processors().size())); }
+
+int usable_cores() { return within_quota(count_cores(allowed_processors())); }
 
 }  // namespace tessera

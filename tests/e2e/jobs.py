@@ -16,7 +16,8 @@ PATIENCE = 60
 
 def environment(more=None):
     """This process's, without what would make mpiexec join a cluster or an allocation."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("SLURM", "OMP_", "MPIEXEC"))}
+    dropped = ("SLURM", "PBS_", "LSB_", "PE_HOSTFILE", "OMP_", "OMPI_MCA_hwloc", "MPIEXEC")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return {**kept, "TESSERA_SMPD_PORT": "1", **(more or {})}
 
 

@@ -129,7 +129,8 @@ def test_moved_installation_works(tmp_path):
         ("--hostfil x true", 'Did you mean "--hostfile"?'),
         ("-verb true", "there is no flag -verb"),
         ("-bind-to cor true", 'Did you mean "core"?'),
-        ("-map-by ppr:2:rack true", "ppr:N:node"),
+        ("-map-by ppr:2:rack true", 'no choice "rack"'),
+        ("-map-by ppr:2 true", "ppr:N:node"),
         ("-hosts a:0 true", 'node "a"'),
         ("-hosts 3 a 1", "-hosts lacks a value"),
         ("-f /no/such true", "cannot read the host file /no/such: No such file"),
@@ -152,7 +153,7 @@ def test_bad_command_line_is_status_2_with_the_cause(words, complaint):
 
 def test_bad_line_of_a_file_is_named(tmp_path):
     (tmp_path / "hosts").write_text("localhost\nlocalhost slots=many\n")
-    (tmp_path / "job").write_text("true\n\n-q true\n")
+    (tmp_path / "job").write_text("true\n\n-z true\n")
     assert f"{tmp_path}/hosts:2:" in mpiexec("-f", tmp_path / "hosts", "true").stderr
     assert f"{tmp_path}/job:3:" in mpiexec("-configfile", tmp_path / "job").stderr
 

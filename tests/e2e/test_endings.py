@@ -65,7 +65,7 @@ def test_missing_program_is_named_once_and_nothing_runs(tmp_path):
     [
         ("#!/bin/sh\n", 0o644, 1, "Is it executable?"),
         ("#!/bin/sh\r\n", 0o755, 127, "Windows line endings"),
-        ("MZ", 0o755, 1, "Exec format error"),
+        ("MZ\0", 0o755, 1, "Exec format error"),
     ],
 )
 def test_program_that_cannot_run_is_explained_once(content, mode, status, cause, tmp_path):

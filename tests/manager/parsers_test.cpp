@@ -19,9 +19,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::string spelled(const std::vector<NodeEntry>& hosts) {
+std::string spelled(const std::vector<Host>& hosts) {
   Words words;
-  for (const NodeEntry& host : hosts) words.push_back(fmt::format("{}*{}", host.host, host.slots));
+  for (const Host& host : hosts) words.push_back(fmt::format("{}*{}", host.name, host.slots));
   return join(words, " ");
 }
 
@@ -38,14 +38,16 @@ TEST(HostFile, EveryWayOfSavingItGivesTheSameHosts) {
   for (int round = 0; round < 500; ++round) {
     const std::string ending = pick(random, {"\n", "\r\n", "\r"});
     std::string text = pick(random, {"", "\xEF\xBB\xBF"});
-    std::vector<NodeEntry> hosts;
+    std::vector<Host> hosts;
     for (int line = 0; line < 4; ++line) {
-      const NodeEntry& host =
-          hosts.emplace_back(NodeEntry{pick(random, {"a", "Node-7.lab", "10.0.0.2"}), static_cast<int>(random() % 4)});
-      text += pick(random, {"", " ", "\t", ending, "# it's a remark" + ending}) + host.host;
+      Host& host =
+          hosts.emplace_back(Host{pick(random, {"a", "Node-7.lab", "10.0.0.2"}), static_cast<int>(random() % 4)});
+      text += pick(random, {"", " ", "\t", ending, "# it's a remark" + ending}) + host.name;
       if (host.slots > 0)
         text += pick(random, {":", " : ", ": ", " ", "\t", " slots=", "  SLOTS = "}) + std::to_string(host.slots);
-      text += pick(random, {"", " ", " # b:2", "#", " max_slots=9"}) + (line < 3 || random() % 2 == 0 ? ending : "");
+      text += pick(random, {"", " ", " # b:2", "#", host.slots > 0 ? " max_slots=9" : " max-slots=1"}) +
+              (line < 3 || random() % 2 == 0 ? ending : "");
+      host.slots = std::max(host.slots, 1);
     }
     ASSERT_EQ(spelled(parse_host_file(text, "f")), spelled(hosts)) << text;
   }
@@ -53,7 +55,7 @@ TEST(HostFile, EveryWayOfSavingItGivesTheSameHosts) {
 
 TEST(HostFile, TakesIpv6Addresses) {
   EXPECT_EQ(spelled(parse_host_file("fd00::2\n[fd00::3]:4\n::1 slots=2\nfd00:: 3\n", "f")),
-            "fd00::2*0 fd00::3*4 ::1*2 fd00::*3");
+            "fd00::2*1 fd00::3*4 ::1*2 fd00::*3");
 }
 
 TEST(HostFile, NamesTheLineOfWhatItCannotUnderstand) {
@@ -65,9 +67,29 @@ TEST(HostFile, NamesTheLineOfWhatItCannotUnderstand) {
   EXPECT_COMPLAINT(parse_host_file(std::string("\xFF\xFEx\0", 4), "f"), "UTF-16");
 }
 
+TEST(HostFile, MaxSlotsGivesTheSlotsUnlessTheyAreStated) {
+  EXPECT_EQ(spelled(parse_host_file("a max-slots=4\nb slots=2 MAX_SLOTS = 3\n", "f")), "a*4 b*2");
+  EXPECT_COMPLAINT(parse_host_file("a:4 max-slots=2\n", "f"), "f:1: 4 slots are more than max-slots=2");
+}
+
+TEST(SchedulerHosts, LsfAndGridEngineGiveEachHostsSlots) {
+  EXPECT_EQ(spelled(parse_lsf_hosts("a 2 b.lab 16 ")), "a*2 b.lab*16");
+  EXPECT_COMPLAINT(parse_lsf_hosts("a 2 b"), "must follow \"b\"");
+  EXPECT_EQ(spelled(parse_grid_engine_hosts("a 2 all.q@a UNDEFINED\r\n\r\nb\t4\tall.q@b\t0,0:0,1\r\n", "f")),
+            "a*2 b*4");
+  EXPECT_COMPLAINT(parse_grid_engine_hosts("a 2 q\nb all.q@b\n", "f"), "f:2:");
+}
+
+TEST(CommandLine, SuggestionIsNeverTheOpposite) {
+  for (const char* flag : {"-enable-x", "-prompt", "-unregister", "-nostage", "--no-keep-mpi", "-noverbose", "-local"})
+    EXPECT_EQ(complaint_of([&] { parse_command_line({flag, "p"}); }).find("Did you mean"), std::string::npos) << flag;
+  EXPECT_COMPLAINT(parse_command_line({"--no-oversubscribe", "p"}), "\"--nooversubscribe\"");
+  EXPECT_COMPLAINT(parse_command_line({"--oversubscibe", "p"}), "\"--oversubscribe\"");
+}
+
 TEST(SlurmHosts, ExpandsRangesAndCounts) {
   EXPECT_EQ(spelled(parse_slurm_hosts("n[08-10,7],gpu", "2(x3),1,4")), "n08*2 n09*2 n10*2 n7*1 gpu*4");
-  EXPECT_EQ(spelled(parse_slurm_hosts("r[1-2]n[3-4]i", "")), "r1n3i*0 r1n4i*0 r2n3i*0 r2n4i*0");
+  EXPECT_EQ(spelled(parse_slurm_hosts("r[1-2]n[3-4]i", "")), "r1n3i*1 r1n4i*1 r2n3i*1 r2n4i*1");
   for (const char* names : {"n[1", "n[]", "n[3-1]", "n[0-999999999999]", "n[0-999][0-999]"}) {
     EXPECT_COMPLAINT(parse_slurm_hosts(names, ""), "cannot understand") << names;
   }
@@ -82,8 +104,8 @@ TEST(ConfigFile, QuotesKeepWordsTogether) {
 
 TEST(CommandLine, HostListsHoldForTheJobAndHostForItsSection) {
   const Options options = parse_command_line(split("-hosts 3 a 2 b 10.0.0.1 4 -host c p : -hosts d:2 q : r", ' '));
-  EXPECT_EQ(spelled(options.job.hosts), "a*2 b*0 10.0.0.1*4");
-  EXPECT_EQ(spelled(options.sections.at(0).hosts), "c*0");
+  EXPECT_EQ(spelled(options.job.hosts), "a*2 b*1 10.0.0.1*4");
+  EXPECT_EQ(spelled(options.sections.at(0).hosts), "c*1");
   EXPECT_EQ(spelled(options.sections.at(1).hosts), "d*2");
   EXPECT_EQ(options.sections.at(2).command, Words{"r"});
 }
@@ -91,13 +113,28 @@ TEST(CommandLine, HostListsHoldForTheJobAndHostForItsSection) {
 TEST(CommandLine, MappingTakesRanksAndCores) {
   const Options options = parse_command_line({"--map-by", "ppr:3:node:PE=4", "p"});
   EXPECT_EQ(options.spread.ranks_per_node, 3);
-  EXPECT_EQ(options.binding.cores_per_rank, 4);
+  EXPECT_EQ(options.binding.cpus_per_rank, 4);
 }
 
 TEST(CommandLine, AnyWordsAreTakenOrRefusedAndThoseAfterTheProgramAreKept) {
-  const Words vocabulary{"-n",     "--np=2", "-hosts",   "-H",   "-genv", "-x",  "-env", "--mca", "-map-by",
-                         "-stdin", "-l",     "-timeout", "--",   "-",     "",    "2",    "-1",    "0",
-                         "a:2",    "A=",     "=",        "ppr:", "pe=1",  "--=", "-=",   "nan",   ":"};
+  const Words vocabulary{"-n",       "--np=2",
+                         "-hosts",   "-H",
+                         "-genv",    "-x",
+                         "-env",     "--mca",
+                         "-map-by",  "-stdin",
+                         "-l",       "-timeout",
+                         "--",       "-",
+                         "",         "2",
+                         "-1",       "0",
+                         "a:2",      "A=",
+                         "=",        "ppr:",
+                         "pe=1",     "--=",
+                         "-=",       "nan",
+                         ":",        "-bind-to",
+                         "user:",    "-rank-by",
+                         "--output", "--output-filename",
+                         ":nocopy",  "ppr:1:numa:2",
+                         "a:*"};
   std::mt19937 random(2);
   for (int round = 0; round < 3000; ++round) {
     Words words(random() % 7);
@@ -183,7 +220,7 @@ TEST(JobMessages, PlanOfAnySizeArrivesWhole) {
 TEST(JobMessages, FenceOfALargeJobIsCutIntoFrames) {
   std::size_t entries = 0;
   const std::vector<Fence> messages =
-      fence_messages(0, std::vector<Entry>(10000, {"card", std::string(pmi::kMaxValue, 'x')}));
+      fence_messages(0, std::vector<Entry>(10000, {"address", std::string(pmi::kMaxValue, 'x')}));
   for (const Fence& message : messages) {
     const Frame frame = frame_for_agent(message);
     EXPECT_LE(frame.body.size(), Frame::kMaxBody);

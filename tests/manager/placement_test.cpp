@@ -9,6 +9,7 @@
 #include "manager/mpiexec/launch/placement.hpp"
 #include "manager/os/system.hpp"
 #include "support/text.hpp"
+#include "tests/core/complaint.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -35,6 +36,16 @@ TEST(Placement, RanksPerNodeReplacesTheSlots) {
   EXPECT_EQ(placed({{"a", 1}, {"a", 1}, {"b", 9}}, 5, {.ranks_per_node = 2}), "aabba");
 }
 
+TEST(Placement, ByNodeTakesAHostThatIsListedOftenAsOne) {
+  EXPECT_EQ(placed({{"a"}, {"A"}, {"b"}, {"b"}}, 4, {.by_node = true}), "abab");
+}
+
+TEST(Placement, WrappingAroundStopsAtEachHostsLimit) {
+  EXPECT_EQ(placed({{.name = "a", .slots = 2, .max_slots = 3}, {"b"}}, 7), "aababbb");
+  EXPECT_COMPLAINT(placed({{.name = "a", .max_slots = 2}}, 3), "more ranks than the 2");
+  EXPECT_COMPLAINT(placed({{"a", 2}, {"b"}}, 4, {.may_oversubscribe = false}), "more ranks than the 3");
+}
+
 TEST(ProcessMapping, StatesARepeatingPatternOnce) {
   EXPECT_EQ(process_mapping({5, 5, 5}), "(vector,(0,1,1))");
   EXPECT_EQ(process_mapping({0, 0, 1, 1, 2, 2}), "(vector,(0,3,2))");
@@ -46,23 +57,31 @@ TEST(ProcessMapping, StatesARepeatingPatternOnce) {
 class Binding : public testing::Test {
  protected:
   std::string bound(const BindingPolicy& policy, std::size_t ranks, int threads = 1) {
-    const Machine machine{{0, 1, 2, 3, 4, 5, 6, 7}, true, [this] {
+    const Processors all{0, 1, 2, 3, 4, 5, 6, 7};
+    const Machine machine{all, [](const Processors& /*allowed*/) { return 4; },
+                          [&](bool /*with_caches*/) {
                             has_scanned_ = true;
-                            return std::vector<Core>{{0, {0, 4}}, {0, {1, 5}}, {1, {2, 6}}, {1, {3, 7}}};
+                            Topology topology;
+                            topology.objects[Unit::hwthread] = {{0}, {4}, {1}, {5}, {2}, {6}, {3}, {7}};
+                            topology.objects[Unit::core] = {{0, 4}, {1, 5}, {2, 6}, {3, 7}};
+                            topology.objects[Unit::socket] = {{0, 1, 4, 5}, {2, 3, 6, 7}};
+                            topology.objects[Unit::node].push_back(all);
+                            return topology;
                           }};
+    const Bindings bindings = bind_ranks(policy, std::vector<int>(ranks, threads), machine);
     std::vector<std::string> words;
-    for (const Processors& processors : bind_ranks(policy, std::vector<int>(ranks, threads), machine)) {
-      words.push_back(processors.empty() ? "-" : split(describe_binding(processors), ' ').back());
-    }
+    for (std::size_t rank = 0; rank < ranks; ++rank)
+      words.push_back(bindings.of_rank[rank].empty() ? "-" : split(bindings.describe(rank), ' ').back());
     return join(words, " ");
   }
 
   bool has_scanned_ = false;
 };
 
-TEST_F(Binding, JobThatFillsOrCrowdsTheProcessorsNeedsNoScan) {
+TEST_F(Binding, JobThatAsksForNothingNeedsNoScanUnlessItFillsTheCores) {
   EXPECT_EQ(bound({}, 8), "0 1 2 3 4 5 6 7");
   EXPECT_EQ(bound({}, 9), "- - - - - - - - -");
+  EXPECT_EQ(bound({}, 2), "- -");
   EXPECT_FALSE(has_scanned_);
 }
 
@@ -79,7 +98,7 @@ TEST_F(Binding, FollowsTheFlags) {
   EXPECT_EQ(bound({.bind_to = Unit::core, .map_by = Unit::socket}, 3), "0,4 2,6 1,5");
   EXPECT_EQ(bound({.bind_to = Unit::socket}, 2), "0-1,4-5 2-3,6-7");
   EXPECT_EQ(bound({.bind_to = Unit::socket, .map_by = Unit::core}, 2), "0-1,4-5 0-1,4-5");
-  EXPECT_EQ(bound({.cores_per_rank = 3}, 1), "0-2,4-6");
+  EXPECT_EQ(bound({.cpus_per_rank = 3}, 1), "0-2,4-6");
 }
 
 std::string environment_on_another_node(bool of_another_system, const std::vector<Variable>& given = {}) {

@@ -1,23 +1,29 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <vector>
 
-// The processors that this process may run on, by the system's numbers.
+#include "manager/protocol/binding_policy.hpp"
+#include "support/os/cores.hpp"
+
 namespace tessera::manager {
 
-using Processors = std::vector<std::uint32_t>;
+// The part of a node that this process may use.
+struct Topology {
+  // The processors of each object of that kind, neighbours together. Where the node has no such objects, those of the
+  // kind that stands in: cores for a small cache, and sockets for a large one or for NUMA nodes.
+  const std::vector<Processors>& of(Unit unit) const;
+  // Drops all other processors, and the objects that are then empty.
+  void restrict_to(const Processors& kept);
 
-struct Core {
-  int socket = 0;
-  Processors threads;
+  std::map<Unit, std::vector<Processors>> objects;  // always with hwthread and node
+  bool is_this_machine = true;                      // and not one that HWLOC_SYNTHETIC describes
 };
 
-// Both are quick.
-Processors allowed_processors();
-bool cores_may_have_threads();
+// It takes milliseconds, and more with the caches. Throws std::runtime_error.
+Topology scan_topology(bool with_caches);
 
-// Socket by socket. It takes milliseconds.
-std::vector<Core> scan_cores();
+// For this thread, and so for the ranks that it starts. Throws std::runtime_error.
+void adopt_memory_policy(const MemoryPolicy& policy);
 
 }  // namespace tessera::manager

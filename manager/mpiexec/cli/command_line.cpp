@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "manager/mpiexec/cli/flags.hpp"
+#include "manager/mpiexec/cli/placement_flags.hpp"
 #include "manager/mpiexec/cli/text_file.hpp"
 #include "support/spelling.hpp"
 #include "support/text.hpp"
@@ -23,6 +24,7 @@ using Words = std::vector<std::string>;
 
 constexpr const char* kProgramKey = "program and arguments";
 constexpr const char* kSectionKey = "next section";
+constexpr const char* kBindingVariable = "OMPI_MCA_hwloc_base_binding_policy";
 constexpr std::string_view kSectionJoint = ":";
 
 const std::map<std::string, const Flag*>& flags_by_name() {
@@ -103,6 +105,8 @@ class Parser {
     if (const auto limit = environment_variable("MPIEXEC_TIMEOUT"); limit && !limit->empty() && *limit != "-1") {
       options_.timeout_seconds = parse_timeout(*limit, "MPIEXEC_TIMEOUT");
     }
+    if (const auto policy = environment_variable(kBindingVariable); policy && !policy->empty())
+      apply_placement_key({options_, section(), kBindingVariable, {"hwloc_base_binding_policy", *policy}});
     apply(words, false);
     if (!options_.wants_help && !options_.wants_version && options_.account.task == AccountTask::none)
       require_program();
@@ -171,10 +175,11 @@ std::string help_text() {
       "Usage: mpiexec [FLAGS] PROGRAM [ARGUMENTS] [: [FLAGS] PROGRAM [ARGUMENTS]]...\n"
       "Starts the ranks of an MPI job. A flag takes one dash or two.\n";
   for (const FlagGroup& group : flag_groups()) {
+    if (group.title == nullptr) continue;
     text += fmt::format("\n{}:\n", group.title);
     for (const Flag& flag : group.flags) {
       if (flag.help == nullptr) continue;
-      text += fmt::format("  {:<36} {}\n", fmt::format("-{} {}", join(split(flag.names, ','), ", -"), flag.values),
+      text += fmt::format("  {:<35}  {}\n", fmt::format("-{} {}", join(split(flag.names, ','), ", -"), flag.values),
                           flag.help);
     }
   }

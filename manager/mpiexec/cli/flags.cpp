@@ -4,46 +4,24 @@
 
 #include <algorithm>
 #include <charconv>
-#include <initializer_list>
 #include <utility>
 
+#include "manager/mpiexec/cli/flag_values.hpp"
+#include "manager/mpiexec/cli/placement_flags.hpp"
 #include "manager/mpiexec/cli/text_file.hpp"
 #include "manager/mpiexec/launch/hosts.hpp"
 #include "manager/os/system.hpp"
 #include "protocol/job_variables.hpp"
-#include "support/spelling.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
 
-using Use = const FlagUse&;
 using Values = std::span<const std::string>;
 
 constexpr int kLargestPort = 65535;
 constexpr int kNormalPriority = 2;
 constexpr double kLongestTimeout = 1e9;
-
-int number(Use use, std::string_view text, int least, int most) {
-  const std::optional<std::int64_t> value = parse_integer(text);
-  if (!value || *value < least || *value > most) {
-    throw ConfigError(fmt::format("{} needs a number from {} to {}, not \"{}\".", use.flag, least, most, text));
-  }
-  return static_cast<int>(*value);
-}
-
-int count(Use use) { return number(use, use.values[0], 1, kMostRanks); }
-
-template <class Value>
-Value choice(Use use, std::string_view text, std::initializer_list<std::pair<const char*, Value>> choices) {
-  std::vector<std::string> names;
-  for (const auto& [name, value] : choices) {
-    if (lower_case(text) == name) return value;
-    names.emplace_back(name);
-  }
-  throw ConfigError(fmt::format("{} has no choice \"{}\".{} It takes: {}.", use.flag, text, did_you_mean(text, names),
-                                join(names, ", ")));
-}
 
 template <class Item>
 void append(std::vector<Item>& items, const std::vector<Item>& more) {
@@ -51,7 +29,7 @@ void append(std::vector<Item>& items, const std::vector<Item>& more) {
 }
 
 // Host lists before the first program hold for the whole job, and later ones for their section.
-std::vector<NodeEntry>& listed_hosts(Use use) {
+std::vector<Host>& listed_hosts(Use use) {
   return use.options.sections.size() == 1 ? use.options.job.hosts : use.section.hosts;
 }
 
@@ -67,7 +45,7 @@ std::size_t count_hosts_values(Values following) {
 }
 
 void add_hosts(Use use) {
-  std::vector<NodeEntry>& hosts = listed_hosts(use);
+  std::vector<Host>& hosts = listed_hosts(use);
   if (!parse_integer(use.values[0])) return append(hosts, parse_host_list(use.values[0], use.flag));
   count(use);
   for (std::size_t i = 1; i < use.values.size(); ++i) {
@@ -109,41 +87,41 @@ void limit_variables(Scope& scope, std::string_view names) {
   append(*scope.only_pass_on, split(names, ','));
 }
 
-Unit unit(Use use, std::string_view text) {
-  return choice<Unit>(
-      use, text, {{"core", Unit::core}, {"socket", Unit::socket}, {"package", Unit::socket}, {"none", Unit::none}});
+void set_scheduler(Use use) {
+  use.options.scheduler = choice<Scheduler>(use, use.values[0],
+                                            {{"user", Scheduler::none},
+                                             {"slurm", Scheduler::slurm},
+                                             {"pbs", Scheduler::pbs},
+                                             {"lsf", Scheduler::lsf},
+                                             {"sge", Scheduler::grid_engine}});
 }
 
-// Open MPI's modifiers after a colon, such as "overload-allowed", permit what is always permitted here.
-void set_binding(Use use) { use.options.binding.bind_to = unit(use, use.values[0].substr(0, use.values[0].find(':'))); }
-
-void set_mapping(Use use) {
-  Options& options = use.options;
-  std::vector<std::string> parts = split(lower_case(use.values[0]), ':');
-  std::erase(parts, "oversubscribe");
-  if (!parts.empty() && parts.back().starts_with("pe=")) {
-    options.binding.cores_per_rank = number(use, parts.back().substr(3), 1, kMostRanks);
-    parts.pop_back();
-  }
-  if (parts.size() == 3 && parts[0] == "ppr" && parts[2] == "node") {
-    options.spread.ranks_per_node = number(use, parts[1], 1, kMostRanks);
-  } else if (!parts.empty()) {
-    const std::string kind = join(parts, ":");
-    options.spread.by_node = kind == "node";
-    options.binding.map_by = choice<Unit>(use, kind,
-                                          {{"core", Unit::core},
-                                           {"socket", Unit::socket},
-                                           {"package", Unit::socket},
-                                           {"slot", Unit::unspecified},
-                                           {"node", Unit::unspecified},
-                                           {"ppr:N:node", Unit::unspecified}});
-  }
-}
-
+// The other schedulers' own launchers are not used. Their allocations are found all the same.
 void set_route(Use use) {
-  use.options.route = choice<RouteKind>(
-      use, use.values[0],
-      {{"smpd", RouteKind::smpd}, {"ssh", RouteKind::ssh}, {"slurm", RouteKind::slurm}, {"fork", RouteKind::local}});
+  constexpr RouteKind kUsual = RouteKind::automatic;
+  use.options.route = choice<RouteKind>(use, use.values[0],
+                                        {{"smpd", RouteKind::smpd},
+                                         {"ssh", RouteKind::ssh},
+                                         {"rsh", RouteKind::ssh},
+                                         {"slurm", RouteKind::slurm},
+                                         {"srun", RouteKind::slurm},
+                                         {"fork", RouteKind::local},
+                                         {"pbs", kUsual},
+                                         {"pbsdsh", kUsual},
+                                         {"lsf", kUsual},
+                                         {"blaunch", kUsual},
+                                         {"sge", kUsual},
+                                         {"qrsh", kUsual}});
+}
+
+// Hydra's SYSTEM and INFINITE both give the default.
+void set_universe_size(Use use) {
+  const std::string word = lower_case(use.values[0]);
+  use.options.universe_size = word == "system" || word == "infinite" ? 0 : count(use);
+}
+
+void change_setting(Use use) {
+  if (!apply_placement_key(use)) use.options.overrides.push_back({use.values[0], use.values[1]});
 }
 
 void set_port(Use use) {
@@ -152,7 +130,47 @@ void set_port(Use use) {
 }
 
 void set_input(Use use) {
-  use.options.console.input_rank = lower_case(use.values[0]) == "none" ? -1 : number(use, use.values[0], 0, kMostRanks);
+  ConsoleOptions& console = use.options.console;
+  const std::string word = lower_case(use.values[0]);
+  console.all_take_input = word == "all";
+  console.input_ranks.clear();
+  if (word != "all" && word != "none") console.input_ranks = number_list(use, word, kMostRanks);
+}
+
+void label_with_rank(Use use) { use.options.console.label_pattern = "[%r] "; }
+
+// Open MPI's "FOLDER:nocopy,nojobid".
+void set_output_folder(Use use, std::string text) {
+  ConsoleOptions::Folder& folder = use.options.console.folder;
+  const auto take_ending = [&text](std::string_view word) {
+    const std::size_t joint = text.find_last_of(":,");
+    if (joint == std::string::npos || lower_case(text.substr(joint + 1)) != word) return false;
+    text.erase(joint);
+    return true;
+  };
+  folder.copies_to_console = !take_ending("nocopy");
+  folder.has_job_level = !take_ending("nojobid");
+  if (take_ending("nocopy")) folder.copies_to_console = false;
+  if (text.empty()) throw ConfigError(fmt::format("{} needs the name of a folder.", use.flag));
+  folder.path = std::move(text);
+}
+
+// Open MPI 5's "--output tag,timestamp,dir=FOLDER".
+void set_output(Use use) {
+  for (const std::string& word : split(use.values[0], ',')) {
+    const std::string name = lower_case(word.substr(0, word.find('=')));
+    if ((name == "dir" || name == "directory") && name.size() < word.size()) {
+      set_output_folder(use, word.substr(name.size() + 1));
+      continue;
+    }
+    constexpr auto kMerge = [](Use it) { it.options.console.merges_stderr = true; };
+    choice<void (*)(Use)>(use, word,
+                          {{"tag", label_with_rank},
+                           {"rank", label_with_rank},
+                           {"timestamp", [](Use it) { it.options.console.has_timestamps = true; }},
+                           {"merge", kMerge},
+                           {"merge-stderr-to-stdout", kMerge}})(use);
+  }
 }
 
 // MPICH2's names for its channels.
@@ -168,7 +186,8 @@ void nothing(Use /*use*/) {}
 // clang-format off
 constexpr Flag kCount[] = {
     {"n,np,c", "N", "Start N ranks of this section's program", [](Use use) { use.section.count = count(use); }},
-    {"configfile", "FILE", "Read sections from FILE, one a line", nullptr},
+    {"configfile,app", "FILE", "Read sections from FILE, one a line", nullptr},
+    {"usize", "N", "The value of MPI_UNIVERSE_SIZE", set_universe_size},
 };
 
 constexpr Flag kWhere[] = {
@@ -176,10 +195,14 @@ constexpr Flag kWhere[] = {
      [](Use use) { append(use.section.hosts, parse_host_list(use.values[0], use.flag)); }},
     {"hosts", "LIST", "The job's hosts, as in a,b:2 or 2 a 1 b 2", add_hosts, count_hosts_values},
     {"f,machinefile,hostfile", "FILE", "The job's hosts, one a line", add_host_file},
+    {"machine,default-hostfile", "FILE", nullptr, add_host_file},
+    {"hosts-group", "RANGES", nullptr, [](Use use) { append(listed_hosts(use), parse_slurm_hosts(use.values[0], "")); }},
+    {"grr", "N", nullptr, [](Use use) { use.options.spread.ranks_per_node = count(use); }},
     {"ppn,npernode,N,perhost", "N", "Place N ranks on each node", [](Use use) { use.options.spread.ranks_per_node = count(use); }},
     {"localonly", "", "Run every rank on this machine", [](Use use) { use.options.route = RouteKind::local; }},
-    {"launcher", "NAME", "Reach the nodes by smpd, ssh or slurm", set_route},
-    {"launcher-exec", "PROGRAM", "Use PROGRAM as ssh or srun", [](Use use) { use.options.route_program = use.values[0]; }},
+    {"launcher,bootstrap", "NAME", "Reach the nodes by smpd, ssh or slurm", set_route},
+    {"rmk", "NAME", "Take the hosts from slurm, pbs, lsf or sge; user ignores an allocation", set_scheduler},
+    {"launcher-exec,bootstrap-exec", "PROGRAM", "Use PROGRAM as ssh or srun", [](Use use) { use.options.route_program = use.values[0]; }},
     {"stage", "", "Copy the program to each node for the job", [](Use use) { use.options.stage_programs = true; }},
     {"stage-file", "FILE", "Copy FILE too; ranks then work in the folder of copies",
      [](Use use) { use.options.staged_files.push_back(use.values[0]); }},
@@ -193,6 +216,8 @@ constexpr Flag kEnvironment[] = {
     {"genvlist", "NAMES", "The same for the job", [](Use use) { limit_variables(use.options.job, use.values[0]); }},
     {"envnone", "", "Pass on no variables to this section", [](Use use) { limit_variables(use.section, ""); }},
     {"genvnone", "", "The same for the job", [](Use use) { limit_variables(use.options.job, ""); }},
+    {"envexcl", "NAMES", "Pass on all variables but these to this section", [](Use use) { append(use.section.held_back, split(use.values[0], ',')); }},
+    {"genvexcl", "NAMES", "The same for the job", [](Use use) { append(use.options.job.held_back, split(use.values[0], ',')); }},
     {"wdir,dir,wd", "FOLDER", "This section's working folder", [](Use use) { use.section.folder = use.values[0]; }},
     {"gwdir,gdir", "FOLDER", "The job's working folder", [](Use use) { use.options.job.folder = use.values[0]; }},
     {"path", "FOLDERS", "Look here first for this section's program",
@@ -204,8 +229,6 @@ constexpr Flag kEnvironment[] = {
     {"mapall", "", "Windows: give the ranks all of your mapped drives", [](Use use) { use.options.maps_all_drives = true; }},
     {"keep-mpi", "", "Leave programs on the MPI library that they were linked with", [](Use use) { use.options.keeps_mpi = true; }},
     {"initial-errhandler", "NAME", "The error handler that this section starts with, such as mpi_errors_return", set_initial_handler},
-    {"memory-alloc-kinds", "KINDS", nullptr, nothing},
-    {"envall,genvall", "", nullptr, nothing},
 };
 
 constexpr Flag kAccount[] = {
@@ -222,23 +245,21 @@ constexpr Flag kAccount[] = {
 };
 
 constexpr Flag kConsole[] = {
-    {"l,prepend-rank,tag-output", "", "Start each line with its rank", [](Use use) { use.options.console.labels = true; }},
+    {"l,prepend-rank,tag-output", "", "Start each line with its rank", label_with_rank},
+    {"prepend-pattern", "PATTERN", "Start each line so; %r is the rank, %h the host and %t the time", [](Use use) { use.options.console.label_pattern = use.values[0]; }},
+    {"timestamp-output,prepend-timestamp", "", "Start each line with the time", [](Use use) { use.options.console.has_timestamps = true; }},
+    {"merge-stderr-to-stdout", "", "Write the ranks' stderr to stdout", [](Use use) { use.options.console.merges_stderr = true; }},
+    {"output-filename", "FOLDER", "Also write each rank's output to files in FOLDER", [](Use use) { set_output_folder(use, use.values[0]); }},
+    {"output", "WHAT", nullptr, set_output},
     {"outfile-pattern", "PATTERN", "Write stdout to files; %r is the rank and %h the host",
      [](Use use) { use.options.console.output_pattern = use.values[0]; }},
     {"errfile-pattern", "PATTERN", "The same for stderr", [](Use use) { use.options.console.error_pattern = use.values[0]; }},
-    {"stdin", "RANK|none", "Which rank reads stdin (0)", set_input},
+    {"stdin,s", "RANKS|all|none", "Which ranks read stdin (0)", set_input},
     {"exitcodes,print-all-exitcodes", "", "List every rank's exit status", [](Use use) { use.options.report_exit_codes = true; }},
     {"verbose,v", "", "Say what mpiexec does", [](Use use) { use.options.verbose = true; }},
-    {"version,V", "", "Show the version", [](Use use) { use.options.wants_version = true; }},
+    {"quiet,q", "", "Leave out mpiexec's warnings", [](Use use) { use.options.overrides.push_back({"log.level", "error"}); }},
+    {"version,V,info", "", "Show the version", [](Use use) { use.options.wants_version = true; }},
     {"help,h,?", "", "Show this", [](Use use) { use.options.wants_help = true; }},
-};
-
-constexpr Flag kPlacement[] = {
-    {"bind-to", "core|socket|none", "Bind each rank", set_binding},
-    {"map-by", "HOW", "core, socket, node or ppr:N:node, then perhaps :PE=CORES", set_mapping},
-    {"cpus-per-rank,cpus-per-proc", "N", "Bind each rank to N cores", [](Use use) { use.options.binding.cores_per_rank = count(use); }},
-    {"report-bindings", "", "Say where each rank is bound", [](Use use) { use.options.report_bindings = true; }},
-    {"oversubscribe,allow-run-as-root", "", nullptr, nothing},
 };
 
 constexpr Flag kControl[] = {
@@ -247,7 +268,9 @@ constexpr Flag kControl[] = {
     {"priority", "0-4", "From idle to high; 2 is normal",
      [](Use use) { use.options.priority = number(use, use.values[0], 0, 2 * kNormalPriority) - kNormalPriority; }},
     {"mca,gmca", "KEY VALUE", "Change a setting; mpictl info lists them",
-     [](Use use) { use.options.overrides.push_back({use.values[0], use.values[1]}); }},
+     change_setting},
+    {"omca,prtemca,pmixmca", "KEY VALUE", nullptr, change_setting},
+    {"iface", "NAME", "The network interface for TCP", [](Use use) { use.options.overrides.push_back({"tcp.interfaces", use.values[0]}); }},
     {"channel", "NAME", "An old name for --mca transport", set_channel},
 };
 
@@ -259,21 +282,25 @@ constexpr Flag kProfiling[] = {
     {"check", "", "Find mistakes in the use of MPI that happen to work", [](Use use) { use.options.profiling.check = true; }},
 };
 
-constexpr FlagGroup kGroups[] = {
-    {"How many", kCount},
-    {"Where", kWhere},
-    {"Environment", kEnvironment},
-    {"Account and manager", kAccount},
-    {"Console", kConsole},
-    {"Placement", kPlacement},
-    {"Control", kControl},
-    {"Looking inside", kProfiling},
+// They ask for what Tessera always does, or concern parts that it does not have.
+constexpr Flag kWithoutEffect[] = {
+    {"envall,genvall,allow-run-as-root,ordered-output,noprefix,enable-orterun-prefix-by-default,disable-x,disable-hostname-propagation", "", nullptr, nothing},
+    {"memory-alloc-kinds,prefix,demux,topolib,localhost", "VALUE", nullptr, nothing},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const FlagGroup> flag_groups() { return kGroups; }
+std::span<const FlagGroup> flag_groups() {
+  static const FlagGroup kGroups[] = {
+      {"How many", kCount},          {"Where", kWhere},
+      {"Environment", kEnvironment}, {"Account and manager", kAccount},
+      {"Console", kConsole},         {"Placement", placement_flags()},
+      {"Control", kControl},         {"Looking inside", kProfiling},
+      {nullptr, kWithoutEffect},
+  };
+  return kGroups;
+}
 
 double parse_timeout(std::string_view text, std::string_view origin) {
   text = trim(text);

@@ -29,7 +29,7 @@ struct Flag {
 };
 
 struct FlagGroup {
-  const char* title;
+  const char* title;  // null for a group that the help leaves out
   std::span<const Flag> flags;
 };
 

@@ -12,13 +12,24 @@ namespace tessera::manager {
 
 constexpr int kMostRanks = 1 << 20;
 
+struct Host {
+  // As many as its agent finds room for.
+  static constexpr int kCounted = -1;
+
+  std::string name;
+  int slots = 1;
+  int busy_slots = 0;  // taken by other jobs
+  int max_slots = kMostRanks;
+};
+
 // Flags that may be given for the whole job or for one section.
 struct Scope {
-  std::vector<NodeEntry> hosts;
+  std::vector<Host> hosts;
   std::optional<std::string> folder;
   std::vector<std::string> search_path;
   std::vector<Variable> variables;
   std::optional<std::vector<std::string>> only_pass_on;
+  std::vector<std::string> held_back;
 };
 
 struct SectionOptions : Scope {
@@ -26,16 +37,35 @@ struct SectionOptions : Scope {
   std::vector<std::string> command;
 };
 
+// How ranks are shared out among hosts.
 struct Spread {
+  enum class Numbering { as_placed, host_by_host, round_robin };
+
   int ranks_per_node = 0;  // 0: as its slots say
   bool by_node = false;
+  Numbering numbering = Numbering::as_placed;
+  bool may_oversubscribe = true;
+  bool avoids_this_machine = false;
+  bool hwthreads_are_slots = false;
 };
 
+// In a pattern, %r is the rank, %h its host, %g its world and %t the time.
 struct ConsoleOptions {
-  bool labels = false;
+  std::string label_pattern;
+  bool has_timestamps = false;
+  bool merges_stderr = false;
   std::string output_pattern;
   std::string error_pattern;
-  int input_rank = 0;  // -1: none
+
+  // Open MPI's --output-filename.
+  struct Folder {
+    std::string path;
+    bool has_job_level = true;
+    bool copies_to_console = true;
+  } folder;
+
+  bool all_take_input = false;
+  std::vector<std::uint32_t> input_ranks{0};
 };
 
 // What to do instead of running a job.
@@ -58,12 +88,15 @@ struct ProfilingOptions {
 
 enum class RouteKind { automatic, local, smpd, ssh, slurm };
 
+enum class Scheduler { automatic, none, slurm, pbs, lsf, grid_engine };
+
 struct Options {
   Scope job;
   std::vector<SectionOptions> sections;
   std::vector<Override> overrides;
 
   RouteKind route = RouteKind::automatic;
+  Scheduler scheduler = Scheduler::automatic;
   std::string route_program;
   bool always_use_manager = false;
   std::optional<std::string> phrase;
@@ -78,6 +111,8 @@ struct Options {
   Spread spread;
   BindingPolicy binding;
   bool report_bindings = false;
+  bool report_map = false;
+  int universe_size = 0;  // 0: the hosts' slots
   int priority = 0;
   double timeout_seconds = 0;  // 0: none
 

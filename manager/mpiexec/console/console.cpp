@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
+#include <optional>
 #include <utility>
 
 #include "manager/io/pipes.hpp"
 #include "manager/io/worker.hpp"
+#include "manager/os/clock.hpp"
 #include "manager/os/terminal.hpp"
 #include "support/paths.hpp"
 
@@ -19,24 +22,48 @@ namespace {
 constexpr double kOpenLineSeconds = 1;
 constexpr RankStream kMpiexec{-1, Stream::error};
 
-// Hydra's patterns. A spawned rank is WORLD.RANK.
-std::string expand_pattern(std::string_view pattern, const RankName& name) {
+// Replaces each %X by what `value_of` gives for X. Where that is nothing, the two characters stay.
+template <class ValueOf>
+std::string substitute(std::string_view pattern, ValueOf value_of) {
   std::string text;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
-    const char code = pattern[i] == '%' && i + 1 < pattern.size() ? pattern[i + 1] : '\0';
-    if (code == 'r') {
-      text += name.world == 0 ? std::to_string(name.rank) : fmt::format("{}.{}", name.world, name.rank);
-    } else if (code == 'g') {
-      text += std::to_string(name.world);
-    } else if (code == 'h') {
-      text += name.node;
-    } else {
+    if (pattern[i] != '%' || i + 1 == pattern.size()) {
       text += pattern[i];
-      if (code != '%') continue;
+    } else {
+      ++i;
+      text += value_of(pattern[i]).value_or(std::string(pattern.substr(i - 1, 2)));
     }
-    ++i;
   }
   return text;
+}
+
+// Hydra's patterns, but for the time. A spawned rank is WORLD.RANK.
+std::string with_rank(std::string_view pattern, const RankName& name) {
+  return substitute(pattern, [&name](char code) -> std::optional<std::string> {
+    if (code == 'r') return name.world == 0 ? std::to_string(name.rank) : fmt::format("{}.{}", name.world, name.rank);
+    if (code == 'g') return std::to_string(name.world);
+    if (code == 'h') return std::string(name.node);
+    return std::nullopt;
+  });
+}
+
+std::string with_time(std::string_view pattern) {
+  return substitute(pattern, [](char code) -> std::optional<std::string> {
+    if (code == 't') return local_time_text();
+    if (code == '%') return "%";
+    return std::nullopt;
+  });
+}
+
+// Open MPI's layout: FOLDER/JOB/rank.N/stdout, with as many digits in N as the world's size has.
+std::string make_rank_file(const ConsoleOptions::Folder& options, const RankName& name, Stream stream) {
+  std::filesystem::path folder = to_path(options.path);
+  if (options.has_job_level || name.world != 0) folder /= std::to_string(name.world + 1);
+  folder /= fmt::format("rank.{:0{}}", name.rank, std::to_string(name.world_size).size());
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw std::system_error(error, "cannot make the folder " + to_utf8(folder));
+  return to_utf8(folder / (stream == Stream::output ? "stdout" : "stderr"));
 }
 
 }  // namespace
@@ -63,6 +90,9 @@ class Console::Sink {
     pump();
   }
 
+  // Its output is a copy, for which the ranks get their credit elsewhere.
+  void give_no_credit() { gives_credit_ = false; }
+
   bool is_writing() const { return worker_.is_busy() || merger_.is_held_up(); }
 
  private:
@@ -72,7 +102,7 @@ class Console::Sink {
     LineMerger::Batch batch = merger_.take();
     if (merger_.progress() != progress || !merger_.is_held_up()) open_line_timer_.cancel();
     for (const OutputTaken& taken : batch.taken) {
-      if (taken.process != kMpiexec.process) console_.events_.taken(taken);
+      if (gives_credit_ && taken.process != kMpiexec.process) console_.events_.taken(taken);
     }
     if (!batch.text.empty() && !is_broken_) write(std::move(batch.text));
     if (worker_.is_busy()) return;
@@ -108,6 +138,7 @@ class Console::Sink {
   Write write_;
   bool may_block_;
   bool is_broken_ = false;
+  bool gives_credit_ = true;
   LineMerger merger_;
   Worker worker_;
   Timer open_line_timer_;
@@ -143,20 +174,34 @@ Console::Sink& Console::file_sink(const std::string& path) {
   return *(file_sinks_[path] = std::make_unique<Sink>(*this, path, write, false));
 }
 
-void Console::admit(std::int32_t process, const RankName& name) {
-  for (const Stream stream : {Stream::output, Stream::error}) {
-    const std::string& pattern = stream == Stream::output ? options_.output_pattern : options_.error_pattern;
-    destinations_[{process, stream}] = {
-        pattern.empty() ? &standard_sink(stream) : &file_sink(expand_pattern(pattern, name)),
-        options_.labels ? expand_pattern("[%r] ", name) : std::string()};
+Console::Destination Console::destination_for(const RankName& name, Stream stream) {
+  if (options_.merges_stderr) stream = Stream::output;
+  Destination destination{.label = (options_.has_timestamps ? "%t " : "") + with_rank(options_.label_pattern, name)};
+  if (!options_.folder.path.empty()) {
+    Sink& file = file_sink(make_rank_file(options_.folder, name, stream));
+    if (!options_.folder.copies_to_console) return {&file, destination.label};
+    file.give_no_credit();
+    destination.copy = &file;
   }
+  const std::string& pattern = stream == Stream::output ? options_.output_pattern : options_.error_pattern;
+  destination.sink = pattern.empty() ? &standard_sink(stream) : &file_sink(with_time(with_rank(pattern, name)));
+  return destination;
+}
+
+void Console::admit(std::int32_t process, const RankName& name) {
+  for (const Stream stream : {Stream::output, Stream::error})
+    destinations_[{process, stream}] = destination_for(name, stream);
 }
 
 void Console::write(const Output& output) {
-  const auto destination = destinations_.find({output.process, output.stream});
-  if (destination == destinations_.end()) return;
-  destination->second.sink->add(destination->first, destination->second.label, output.bytes);
-  if (output.bytes.empty()) destinations_.erase(destination);
+  const RankStream source{output.process, output.stream};
+  const auto found = destinations_.find(source);
+  if (found == destinations_.end()) return;
+  const Destination& destination = found->second;
+  const std::string label = with_time(destination.label);
+  if (destination.copy != nullptr) destination.copy->add(source, label, output.bytes);
+  destination.sink->add(source, label, output.bytes);
+  if (output.bytes.empty()) destinations_.erase(found);
 }
 
 void Console::dismiss(std::int32_t process) {

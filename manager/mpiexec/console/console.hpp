@@ -18,6 +18,7 @@ struct RankName {
   std::int32_t world = 0;
   std::int32_t rank = 0;
   std::string_view node;
+  std::int32_t world_size = 1;
 };
 
 // Where the ranks' output goes. A slow reader holds up nothing but the output.
@@ -50,9 +51,11 @@ class Console {
 
   struct Destination {
     Sink* sink = nullptr;
-    std::string label;
+    std::string label;     // a pattern in which only the time is left to fill in
+    Sink* copy = nullptr;  // a file that gets the same
   };
 
+  Destination destination_for(const RankName& name, Stream stream);
   Sink& standard_sink(Stream stream);
   Sink& file_sink(const std::string& path);
 

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/config/setting_values.hpp"
-#include "manager/mpiexec/cli/options.hpp"
 #include "manager/mpiexec/cli/text_file.hpp"
+#include "support/os/host_name.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -17,13 +17,27 @@ namespace {
 
 constexpr std::size_t kMostSlurmHosts = 1 << 16;
 
-NodeEntry parse_host(std::string_view text, std::string_view origin) {
-  NodeEntry entry = parse_node(text, origin);
+// It has 0 slots if the text gives none.
+Host parse_host(std::string_view text, std::string_view origin) {
+  const bool is_counted = text.ends_with(":*");
+  const NodeEntry entry = parse_node(text.substr(0, text.size() - (is_counted ? 2 : 0)), origin);
   const auto is_foreign = [](unsigned char letter) { return letter > '~' || std::strchr(",;=\"'", letter) != nullptr; };
   if (entry.host.starts_with('-') || std::ranges::any_of(entry.host, is_foreign)) {
     throw ConfigError(fmt::format("{}: \"{}\" is not a host name.", origin, entry.host));
   }
-  return entry;
+  return {entry.host, is_counted ? Host::kCounted : entry.slots};
+}
+
+Host parse_listed_host(std::string_view text, std::string_view origin) {
+  Host host = parse_host(text, origin);
+  if (host.slots == 0) host.slots = 1;
+  return host;
+}
+
+// 0 if it is no number of slots.
+int slots_in(std::string_view text) {
+  const std::int64_t slots = parse_integer(text).value_or(0);
+  return slots >= 1 && slots <= kMostRanks ? static_cast<int>(slots) : 0;
 }
 
 // Takes out the spaces that people put around a colon or an equals sign.
@@ -42,25 +56,51 @@ std::vector<std::string> host_line_words(std::string line) {
   return words;
 }
 
-NodeEntry parse_host_line(const std::vector<std::string>& words, const std::string& origin) {
-  NodeEntry entry = parse_host(words[0], origin);
+Host parse_host_line(const std::vector<std::string>& words, const std::string& origin) {
+  Host host = parse_host(words[0], origin);
+  int limit = 0;
   for (std::size_t i = 1; i < words.size(); ++i) {
-    std::string word = lower_case(words[i]);
-    // Open MPI's limit on oversubscription, which is always allowed here.
-    if (word.starts_with("max_slots=") || word.starts_with("max-slots=")) continue;
-    for (const std::string_view key : {"slots=", "cpu="}) {
-      if (word.starts_with(key)) word.erase(0, key.size());
-    }
-    const std::int64_t slots = parse_integer(word).value_or(0);
-    if (entry.slots != 0 || slots < 1 || slots > kMostRanks) {
+    const std::string word = lower_case(words[i]);
+    const std::size_t equals = word.find('=');
+    const std::string key = equals == std::string::npos ? "slots" : word.substr(0, equals);
+    const bool is_limit = key == "max_slots" || key == "max-slots";
+    int& field = is_limit ? limit : host.slots;
+    const int number = slots_in(word.substr(equals + 1));
+    if (field != 0 || number == 0 || !(is_limit || key == "slots" || key == "cpu")) {
       throw ConfigError(
           fmt::format("{}: cannot understand \"{}\". A line is HOST, HOST:SLOTS, HOST SLOTS or HOST slots=SLOTS, with "
-                      "1 slot or more.",
+                      "1 slot or more, and then perhaps max-slots=LIMIT.",
                       origin, words[i]));
     }
-    entry.slots = static_cast<int>(slots);
+    field = number;
   }
-  return entry;
+  if (host.slots == 0) host.slots = std::max(limit, 1);
+  if (limit != 0) host.max_slots = limit;
+  if (host.slots > host.max_slots)
+    throw ConfigError(fmt::format("{}: {} slots are more than max-slots={}.", origin, host.slots, limit));
+  return host;
+}
+
+// Of a scheduler's, which always gives the number.
+Host parse_host_and_slots(const std::vector<std::string>& words, std::size_t first, std::string_view origin) {
+  Host host = parse_host(words[first], origin);
+  host.slots = first + 1 < words.size() ? slots_in(words[first + 1]) : 0;
+  if (host.slots == 0)
+    throw ConfigError(fmt::format("{}: a number of slots must follow \"{}\".", origin, words[first]));
+  return host;
+}
+
+template <class ParseLine>
+std::vector<Host> parse_host_lines(std::string_view text, std::string_view path, ParseLine parse_line) {
+  std::vector<Host> hosts;
+  int number = 0;
+  for (const std::string& line : text_lines(without_invisibles(std::string(text)), path)) {
+    ++number;
+    const std::vector<std::string> words = host_line_words(line.substr(0, line.find('#')));
+    if (!words.empty()) hosts.push_back(parse_line(words, fmt::format("{}:{}", path, number)));
+  }
+  if (hosts.empty()) throw ConfigError(fmt::format("the host file {} names no host.", path));
+  return hosts;
 }
 
 [[noreturn]] void reject_slurm(std::string_view text) {
@@ -111,28 +151,41 @@ std::vector<std::string> expand_names(std::string_view text) {
 
 }  // namespace
 
-std::vector<NodeEntry> parse_host_list(std::string_view text, std::string_view origin) {
-  std::vector<NodeEntry> hosts;
-  for (const std::string& item : split(text, ',')) hosts.push_back(parse_host(item, origin));
+std::vector<Host> parse_host_list(std::string_view text, std::string_view origin) {
+  std::vector<Host> hosts;
+  for (const std::string& item : split(text, ',')) hosts.push_back(parse_listed_host(item, origin));
   if (hosts.empty()) throw ConfigError(fmt::format("{} names no host.", origin));
   return hosts;
 }
 
-std::vector<NodeEntry> parse_host_file(std::string_view text, std::string_view path) {
-  std::vector<NodeEntry> hosts;
-  int number = 0;
-  for (const std::string& line : text_lines(without_invisibles(std::string(text)), path)) {
-    ++number;
-    const std::vector<std::string> words = host_line_words(line.substr(0, line.find('#')));
-    if (!words.empty()) hosts.push_back(parse_host_line(words, fmt::format("{}:{}", path, number)));
-  }
-  if (hosts.empty()) throw ConfigError(fmt::format("the host file {} names no host.", path));
+std::vector<Host> parse_host_file(std::string_view text, std::string_view path) {
+  return parse_host_lines(text, path, parse_host_line);
+}
+
+std::vector<Host> parse_grid_engine_hosts(std::string_view text, std::string_view path) {
+  return parse_host_lines(text, path, [](const std::vector<std::string>& words, const std::string& origin) {
+    return parse_host_and_slots(words, 0, origin);
+  });
+}
+
+std::vector<Host> parse_lsf_hosts(std::string_view text) {
+  const std::vector<std::string> words = host_line_words(std::string(text));
+  std::vector<Host> hosts;
+  for (std::size_t first = 0; first < words.size(); first += 2)
+    hosts.push_back(parse_host_and_slots(words, first, "LSB_MCPU_HOSTS"));
+  if (hosts.empty()) throw ConfigError("LSB_MCPU_HOSTS names no host.");
   return hosts;
 }
 
-std::vector<NodeEntry> parse_slurm_hosts(std::string_view names, std::string_view counts) {
-  std::vector<NodeEntry> hosts;
-  for (const std::string& name : expand_names(names)) hosts.push_back(parse_host(name, "Slurm's node list"));
+bool names_this_machine(std::string_view name) {
+  const std::string given = lower_case(name);
+  const std::string own = lower_case(host_name());
+  return given == "localhost" || given == own || given.starts_with(own + '.') || own.starts_with(given + '.');
+}
+
+std::vector<Host> parse_slurm_hosts(std::string_view names, std::string_view counts) {
+  std::vector<Host> hosts;
+  for (const std::string& name : expand_names(names)) hosts.push_back(parse_listed_host(name, "Slurm's node list"));
   auto host = hosts.begin();
   for (const std::string& item : split(counts, ',')) {
     const std::size_t open = item.find("(x");

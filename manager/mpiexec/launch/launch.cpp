@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/log/log.hpp"
+#include "manager/mpiexec/launch/hosts.hpp"
 #include "manager/mpiexec/launch/plan.hpp"
 #include "support/os/cores.hpp"
 #include "support/os/host_name.hpp"
@@ -17,10 +18,26 @@ namespace {
 // Looking for a program may have to wait for a network folder to be mounted.
 constexpr double kAnswerSeconds = 60;
 
-void choose_input_ranks(World& world, int input_rank) {
-  if (input_rank >= world.size())
-    throw ConfigError(fmt::format("-stdin names rank {}, but the last rank is {}.", input_rank, world.size() - 1));
-  if (input_rank >= 0) world.ranks[static_cast<std::size_t>(input_rank)].takes_input = true;
+void choose_input_ranks(World& world, const ConsoleOptions& console) {
+  for (World::Rank& rank : world.ranks) rank.takes_input = console.all_take_input;
+  for (const std::uint32_t rank : console.input_ranks) {
+    if (rank >= world.ranks.size())
+      throw ConfigError(fmt::format("-stdin names rank {}, but the last rank is {}.", rank, world.size() - 1));
+    world.ranks[rank].takes_input = true;
+  }
+}
+
+// Applies the flags that change a list of hosts, and notes those whose slots must be counted.
+void adjust_hosts(std::vector<Host>& hosts, const Options& options, std::vector<Host*>& uncounted) {
+  if (options.spread.avoids_this_machine && !hosts.empty()) {
+    std::erase_if(hosts, [](const Host& host) { return names_this_machine(host.name); });
+    if (hosts.empty()) throw ConfigError("-nolocal leaves no host to run on.");
+  }
+  const bool counts_all = options.binding.ranks_per_object > 0;
+  if (counts_all) hosts = merge_hosts(hosts);
+  for (Host& host : hosts) {
+    if (counts_all || host.slots == Host::kCounted) uncounted.push_back(&host);
+  }
 }
 
 }  // namespace
@@ -31,17 +48,18 @@ Launch::Launch(const JobContext& context, Route& route, Nodes& nodes, JobSummary
 Task<std::optional<ExitReason>> Launch::prepare(World& world) {
   const Options& options = context_.options;
   if (world.id == 0) staged_files_ = files_to_stage(options, world.sections);
-  co_await find_job_hosts(world);
-  if (is_cancelled_) co_return std::nullopt;
+  Problems problems;
+  co_await find_hosts(world, problems);
+  if (is_cancelled_ || !problems.empty()) co_return problems.summary();
 
   const Layout layout = lay_out(world.sections, job_hosts_ ? &*job_hosts_ : nullptr, options);
   world.ranks.resize(layout.ranks.size());
   if (world.id == 0) {
     job_.size = world.size();
-    choose_input_ranks(world, options.console.input_rank);
+    choose_input_ranks(world, options.console);
   }
+  if (options.report_map) log::write(log::Level::error, describe_layout(layout));
 
-  Problems problems;
   const std::vector<std::string> unreachable = co_await nodes_.connect(job_, layout.shares);
   if (is_cancelled_) co_return std::nullopt;
   problems.add_unreachable(unreachable);
@@ -62,21 +80,67 @@ void Launch::cancel() {
   answered_.notify();
 }
 
-// Once for the job, when a section first needs them.
-Task<> Launch::find_job_hosts(const World& world) {
-  const auto lacks_hosts = [](const Section& section) { return section.hosts.empty(); };
-  if (job_hosts_ || std::ranges::none_of(world.sections, lacks_hosts)) co_return;
+// The job's hosts are found once, when a section first needs them.
+Task<> Launch::find_hosts(World& world, Problems& problems) {
   const Options& options = context_.options;
-  std::vector<NodeEntry> named = options.job.hosts;
-  const bool gives_size = !named.empty() || route_.is_allocation() || options.spread.ranks_per_node > 0;
-  if (named.empty() && world.id != 0) {
+  const auto lacks_hosts = [](const Section& section) { return section.hosts.empty(); };
+  std::vector<Host> job_hosts;
+  if (!job_hosts_ && std::ranges::any_of(world.sections, lacks_hosts)) job_hosts = co_await list_job_hosts(world);
+
+  std::vector<Host*> uncounted;
+  adjust_hosts(job_hosts, options, uncounted);
+  for (Section& section : world.sections) adjust_hosts(section.hosts, options, uncounted);
+  if (!uncounted.empty() && !is_cancelled_) co_await count_slots(std::move(uncounted), problems);
+  if (job_hosts.empty() || is_cancelled_ || !problems.empty()) co_return;
+
+  const bool gives_size = !options.job.hosts.empty() || !context_.allocation.hosts.empty() ||
+                          options.spread.ranks_per_node > 0 || options.binding.ranks_per_object > 0 ||
+                          options.spread.hwthreads_are_slots;
+  job_hosts_.emplace(JobHosts{Placer(std::move(job_hosts), options.spread), gives_size});
+}
+
+Task<std::vector<Host>> Launch::list_job_hosts(const World& world) {
+  const Options& options = context_.options;
+  std::vector<Host> hosts = options.job.hosts;
+  if (hosts.empty() && world.id != 0) {
     for (const SectionOptions& section : options.sections)
-      named.insert(named.end(), section.hosts.begin(), section.hosts.end());
+      hosts.insert(hosts.end(), section.hosts.begin(), section.hosts.end());
   }
-  std::vector<Host> hosts = named_hosts(named);
+  if (hosts.empty()) hosts = context_.allocation.hosts;
   if (hosts.empty() && options.route != RouteKind::local) hosts = co_await route_.default_hosts();
-  if (hosts.empty()) hosts.push_back({host_name(), usable_cores()});
-  job_hosts_.emplace(JobHosts{Placer(std::move(hosts), options.spread), gives_size});
+  if (hosts.empty())
+    hosts.push_back({host_name(), options.spread.hwthreads_are_slots ? Host::kCounted : usable_cores()});
+  co_return hosts;
+}
+
+// Only a node knows its topology, so these hosts get their agents before any rank is placed.
+Task<> Launch::count_slots(std::vector<Host*> hosts, Problems& problems) {
+  const auto name_of = [this](const Host* host) {
+    return context_.options.route == RouteKind::local ? host_name() : host->name;
+  };
+  std::vector<NodeShare> shares;
+  std::set<std::string> seen;
+  for (const Host* host : hosts) {
+    if (seen.insert(lower_case(name_of(host))).second) shares.push_back({name_of(host), NodeShare::kWholeNode});
+  }
+  const std::vector<std::string> unreachable = co_await nodes_.connect(job_, shares);
+  problems.add_unreachable(unreachable);
+  if (is_cancelled_ || !problems.empty()) co_return;
+
+  for (const NodeShare& share : shares) {
+    const Node* node = nodes_.find(share.host);
+    if (awaited_.insert(node).second) node->send(CountSlots{context_.options.binding});
+  }
+  co_await await_answers("reading its topology", problems);
+  for (Host* host : hosts) host->slots = std::clamp(slot_counts_[nodes_.find(name_of(host))], 1, host->max_slots);
+}
+
+Task<> Launch::await_answers(const char* activity, Problems& problems) {
+  co_await answered_.wait_for(kAnswerSeconds, [this] { return awaited_.empty(); });
+  for (const Node* node : awaited_)
+    problems.add(*node,
+                 {1, fmt::format("it has been {} for {} s. Is a network folder stuck?", activity, kAnswerSeconds)});
+  awaited_.clear();
 }
 
 // A rank whose host could not be reached has no node.
@@ -101,7 +165,8 @@ Task<> Launch::stage(const World& world, Problems& problems) {
 
 Task<> Launch::prepare_nodes(const World& world, Problems& problems) {
   Prepare common = common_plan(context_, world, nodes_, job_);
-  common.universe_size = std::max(world.size(), job_hosts_ ? job_hosts_->placer.slots() : 0);
+  const int asked = context_.options.universe_size;
+  common.universe_size = std::max(world.size(), asked > 0 || !job_hosts_ ? asked : job_hosts_->placer.slots());
   common.limits = limits_;
   preparing_ = world.id;
   answers_.clear();
@@ -114,13 +179,7 @@ Task<> Launch::prepare_nodes(const World& world, Problems& problems) {
     }
   });
 
-  co_await answered_.wait_for(kAnswerSeconds, [this] { return awaited_.empty(); });
-  for (const Node* node : awaited_) {
-    problems.add(*node, {1, fmt::format("it has been looking for the program and the working folder for {} s. "
-                                        "Is a network folder stuck?",
-                                        kAnswerSeconds)});
-  }
-  awaited_.clear();
+  co_await await_answers("looking for the program and the working folder", problems);
   for (const auto& [node, prepared] : answers_) {
     for (const Problem& problem : prepared.problems) problems.add(*node, problem);
   }
@@ -130,6 +189,12 @@ Task<> Launch::prepare_nodes(const World& world, Problems& problems) {
 void Launch::received(Node& node, const Prepared& prepared) {
   if (prepared.world != preparing_ || awaited_.erase(&node) == 0) return;
   answers_[&node] = prepared;
+  answered_.notify();
+}
+
+void Launch::received(Node& node, const SlotCount& count) {
+  if (awaited_.erase(&node) == 0) return;
+  slot_counts_[&node] = count.slots;
   answered_.notify();
 }
 

@@ -26,6 +26,7 @@ class Launch {
   void cancel();
 
   void received(Node& node, const Prepared& prepared);
+  void received(Node& node, const SlotCount& count);
   void received(Node& node, const Staged& staged) { staging_.acknowledged(node, staged); }
 
  private:
@@ -43,7 +44,10 @@ class Launch {
     std::set<int> statuses_;
   };
 
-  Task<> find_job_hosts(const World& world);
+  Task<> find_hosts(World& world, Problems& problems);
+  Task<std::vector<Host>> list_job_hosts(const World& world);
+  Task<> count_slots(std::vector<Host*> hosts, Problems& problems);
+  Task<> await_answers(const char* activity, Problems& problems);
   void assign_nodes(World& world, const Layout& layout);
   Task<> stage(const World& world, Problems& problems);
   Task<> prepare_nodes(const World& world, Problems& problems);
@@ -62,6 +66,7 @@ class Launch {
   std::int32_t preparing_ = 0;  // the world
   std::set<const Node*> awaited_;
   std::map<const Node*, Prepared> answers_;
+  std::map<const Node*, int> slot_counts_;
   Condition answered_;
 };
 

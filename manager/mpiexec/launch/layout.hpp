@@ -28,7 +28,10 @@ struct Layout {
   std::vector<NodeShare> shares;  // each host that needs an agent, once
 };
 
-// `job_hosts` may be null if every section has its own. Throws ConfigError.
+// `job_hosts` may be null if every section has its own. All slots must have been counted. Throws ConfigError.
 Layout lay_out(const std::vector<Section>& sections, JobHosts* job_hosts, const Options& options);
+
+// A line for each host, such as "alpha: ranks 0-3".
+std::string describe_layout(const Layout& layout);
 
 }  // namespace tessera::manager

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "protocol/pmi_wire.hpp"
+#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -24,39 +26,58 @@ std::size_t shortest_period(const std::vector<int>& items) {
 
 }  // namespace
 
-std::vector<Host> named_hosts(const std::vector<NodeEntry>& entries) {
-  std::vector<Host> hosts;
-  hosts.reserve(entries.size());
-  for (const NodeEntry& entry : entries) hosts.push_back({entry.host, std::max(entry.slots, 1)});
-  return hosts;
+std::vector<Host> merge_hosts(const std::vector<Host>& hosts) {
+  std::vector<Host> merged;
+  std::map<std::string, std::size_t> places;
+  for (const Host& host : hosts) {
+    const auto [place, is_new] = places.emplace(lower_case(host.name), merged.size());
+    if (is_new) {
+      merged.push_back(host);
+      continue;
+    }
+    Host& first = merged[place->second];
+    first.slots = std::min(first.slots + host.slots, kMostRanks);
+    first.max_slots = std::min(first.max_slots + host.max_slots, kMostRanks);
+  }
+  return merged;
 }
 
-Placer::Placer(std::vector<Host> hosts, Spread spread) : hosts_(std::move(hosts)), by_node_(spread.by_node) {
-  if (spread.ranks_per_node > 0) {
-    // A host that is listed once for each slot, as schedulers write them, is still one node.
-    std::map<std::string, bool> seen;
-    std::erase_if(hosts_, [&seen](const Host& host) { return std::exchange(seen[host.name], true); });
-  }
+Placer::Placer(std::vector<Host> hosts, Spread spread)
+    : hosts_(spread.by_node || spread.ranks_per_node > 0 ? merge_hosts(hosts) : std::move(hosts)),
+      by_node_(spread.by_node) {
   for (Host& host : hosts_) {
+    if (!spread.may_oversubscribe) host.max_slots = std::min(host.max_slots, host.slots);
     int free = std::max(0, host.slots - host.busy_slots);
     if (spread.ranks_per_node > 0) {
       host.slots = spread.ranks_per_node;
       free = host.busy_slots == 0 || free >= host.slots ? host.slots : 0;
     }
+    if (host.slots > host.max_slots) {
+      throw ConfigError(fmt::format("{} ranks would run on {}, where max-slots or -nooversubscribe allows {}.",
+                                    host.slots, host.name, host.max_slots));
+    }
     left_.push_back(free);
     left_in_all_ += free;
   }
+  begin_world();
 }
 
 const std::string& Placer::next() {
   if (left_in_all_ == 0) {
-    for (std::size_t host = 0; host < hosts_.size(); ++host) left_in_all_ += left_[host] = hosts_[host].slots;
+    for (std::size_t host = 0; host < hosts_.size(); ++host)
+      left_in_all_ += left_[host] = std::min(hosts_[host].slots, hosts_[host].max_slots - placed_[host]);
     position_ = 0;
+  }
+  if (left_in_all_ == 0) {
+    throw ConfigError(
+        fmt::format("there are more ranks than the {} that max-slots or -nooversubscribe allows on these hosts.",
+                    std::accumulate(placed_.begin(), placed_.end(), 0)));
   }
   while (left_[position_] == 0) position_ = (position_ + 1) % hosts_.size();
   const std::size_t chosen = position_;
   --left_[chosen];
   --left_in_all_;
+  ++placed_[chosen];
   if (by_node_) position_ = (position_ + 1) % hosts_.size();
   return hosts_[chosen].name;
 }

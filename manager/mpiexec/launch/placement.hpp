@@ -8,21 +8,17 @@
 
 namespace tessera::manager {
 
-struct Host {
-  std::string name;
-  int slots = 1;
-  int busy_slots = 0;  // taken by other jobs
-};
-
-// A host that the user names without a number has one slot.
-std::vector<Host> named_hosts(const std::vector<NodeEntry>& entries);
+// One entry for each name, with the sum of its slots. Schedulers list a host once for each slot.
+std::vector<Host> merge_hosts(const std::vector<Host>& hosts);
 
 // Hands out hosts, one for each rank: the free slots first, and then all slots over and over.
 class Placer {
  public:
+  // No host's slots may be kCounted. Both throw ConfigError if a host's limit would be passed.
   Placer(std::vector<Host> hosts, Spread spread);
-
   const std::string& next();
+  // Limits hold for each world by itself, since the ranks of earlier ones may have ended.
+  void begin_world() { placed_.assign(hosts_.size(), 0); }
 
   const std::vector<Host>& hosts() const { return hosts_; }
   int slots() const;
@@ -31,6 +27,7 @@ class Placer {
   std::vector<Host> hosts_;
   bool by_node_;
   std::vector<int> left_;  // of each host, in this round
+  std::vector<int> placed_;
   long long left_in_all_ = 0;
   std::size_t position_ = 0;
 };

@@ -48,7 +48,8 @@ Prepare common_plan(const JobContext& context, const World& world, const Nodes& 
   if (world.id != 0)
     std::erase_if(plan.environment, [](const Variable& variable) { return variable.name == kParentPortVariable; });
   plan.keeps_mpi = options.keeps_mpi;
-  plan.output_is_terminal = options.console.output_pattern.empty() && is_terminal(Stream::output);
+  plan.output_is_terminal =
+      options.console.output_pattern.empty() && options.console.folder.path.empty() && is_terminal(Stream::output);
 
   std::vector<int> node_of_rank;
   node_of_rank.reserve(world.ranks.size());

@@ -69,7 +69,8 @@ std::vector<Section> sections_from_options(const Options& options, const Setting
                     .search_path = joined(given.search_path, options.job.search_path),
                     .passes_all = !only,
                     .passed_names = only.value_or(std::vector<std::string>()),
-                    .given = joined(joined(options.job.variables, given.variables), settings.override_variables())};
+                    .given = joined(joined(options.job.variables, given.variables), settings.override_variables()),
+                    .held_back = joined(options.job.held_back, given.held_back)};
     sections.push_back({std::move(command), given.count, given.hosts});
   }
   return sections;

@@ -10,8 +10,8 @@ namespace tessera::manager {
 // Ranks that run the same command.
 struct Section {
   Command command;
-  int count = 0;                 // 0: as many as there are slots
-  std::vector<NodeEntry> hosts;  // none: the job's
+  int count = 0;            // 0: as many as there are slots
+  std::vector<Host> hosts;  // none: the job's
 };
 
 // What the first world is to run.

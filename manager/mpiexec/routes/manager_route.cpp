@@ -13,7 +13,8 @@ class ManagerRoute final : public Route {
  public:
   ManagerRoute(const JobContext& context, ClusterOptions options)
       : cluster_(context.loop, context.settings, std::move(options)),
-        cores_per_rank_(std::max(1, context.options.binding.cores_per_rank)) {}
+        cpus_per_rank_(std::max(1, context.options.binding.cpus_per_rank)),
+        hwthreads_are_slots_(context.options.spread.hwthreads_are_slots) {}
 
   Task<std::vector<Host>> default_hosts() override {
     const std::vector<NodeEntry> listed = co_await cluster_.node_list();
@@ -38,8 +39,8 @@ class ManagerRoute final : public Route {
         faults.push_back(reports[i].error);
         continue;
       }
-      const int slots =
-          listed[i].slots > 0 ? listed[i].slots : std::clamp(reports[i].cores / cores_per_rank_, 1, kMostRanks);
+      const int cpus = hwthreads_are_slots_ ? reports[i].processors : reports[i].cores;
+      const int slots = listed[i].slots > 0 ? listed[i].slots : std::clamp(cpus / cpus_per_rank_, 1, kMostRanks);
       hosts.push_back({listed[i].host, slots, std::max(0, reports[i].busy_slots)});
     }
     if (hosts.empty()) throw std::runtime_error("no node in smpd's list can be used:\n" + join(faults, "\n"));
@@ -48,7 +49,8 @@ class ManagerRoute final : public Route {
   }
 
   Cluster cluster_;
-  int cores_per_rank_;
+  int cpus_per_rank_;
+  bool hwthreads_are_slots_;
 };
 
 }  // namespace

@@ -7,22 +7,26 @@ namespace {
 
 class LocalRoute final : public Route {
  public:
-  Task<std::vector<Host>> default_hosts() override { co_return std::vector<Host>(); }
-
   Task<std::vector<AgentLink>> start_agents(JobSummary /*job*/, std::vector<NodeShare> shares) override {
     co_return std::vector<AgentLink>(shares.size());
   }
 };
 
+RouteKind usual_route(const JobContext& context, const ClusterOptions& cluster) {
+  if (cluster.needs_managers() || cluster.phrase) return RouteKind::smpd;
+  if (context.allocation.scheduler == Scheduler::slurm) return RouteKind::slurm;
+  // The other schedulers' clusters let a job's user log in to its nodes, and need not run smpd.
+  const bool spans_nodes = merge_hosts(context.allocation.hosts).size() > 1;
+  return spans_nodes && !Client(context.loop, context.settings, std::nullopt).has_service() ? RouteKind::ssh
+                                                                                            : RouteKind::smpd;
+}
+
 }  // namespace
 
 std::unique_ptr<Route> choose_route(const JobContext& context, ClusterOptions cluster) {
-  const bool needs_managers = cluster.always_use_manager || cluster.names_account_here();
-  RouteKind kind = context.options.route;
-  if (kind == RouteKind::automatic) {
-    const bool in_allocation = environment_variable("SLURM_JOB_ID") && environment_variable("SLURM_JOB_NODELIST");
-    kind = in_allocation && !needs_managers && !cluster.phrase ? RouteKind::slurm : RouteKind::smpd;
-  }
+  const bool needs_managers = cluster.needs_managers();
+  const RouteKind kind =
+      context.options.route == RouteKind::automatic ? usual_route(context, cluster) : context.options.route;
   if (kind == RouteKind::smpd || (kind == RouteKind::local && needs_managers)) {
     return route_through_managers(context, std::move(cluster));
   }

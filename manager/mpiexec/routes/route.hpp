@@ -16,10 +16,8 @@ class Route {
  public:
   virtual ~Route() = default;
 
-  // Where ranks go when the user names no host. None means this machine.
-  virtual Task<std::vector<Host>> default_hosts() = 0;
-  // Whether a job of unstated size takes all of their slots.
-  virtual bool is_allocation() const { return false; }
+  // Where ranks go when neither the user nor a scheduler names hosts. None means this machine.
+  virtual Task<std::vector<Host>> default_hosts() { co_return std::vector<Host>(); }
 
   virtual Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares) = 0;
   // For the ranks on that host.

@@ -5,7 +5,6 @@
 #include <optional>
 #include <string_view>
 
-#include "manager/mpiexec/launch/hosts.hpp"
 #include "manager/mpiexec/routes/command_route.hpp"
 #include "manager/os/environment.hpp"
 #include "manager/protocol/agent_contract.hpp"
@@ -28,22 +27,9 @@ constexpr auto kTaskOptions =
                                      "SLURM_STDERRMODE",     "SLURM_STDINMODE",         "SLURM_STDOUTMODE",
                                      "SLURM_TRES_BIND",      "SLURM_TRES_PER_TASK",     "SRUN_CPUS_PER_TASK"});
 
-std::vector<Host> allocated_hosts() {
-  const std::optional<std::string> names = environment_variable("SLURM_JOB_NODELIST");
-  if (!names) throw ConfigError("-launcher slurm works only inside an allocation, from sbatch or salloc.");
-  std::optional<std::string> counts = environment_variable("SLURM_TASKS_PER_NODE");
-  // Inside a step, such as the shell of "srun --pty", that variable describes only the step's nodes.
-  const bool step_is_smaller = environment_variable("SLURM_STEP_NODELIST").value_or(*names) != *names;
-  if (!counts || step_is_smaller) counts = environment_variable("SLURM_JOB_CPUS_PER_NODE");
-  return named_hosts(parse_slurm_hosts(*names, counts.value_or("")));
-}
-
 class SlurmRoute final : public CommandRoute {
  public:
   explicit SlurmRoute(const JobContext& context) : CommandRoute(context, "srun", kStepDeadlineSeconds) {}
-
-  Task<std::vector<Host>> default_hosts() override { co_return hosts_; }
-  bool is_allocation() const override { return true; }
 
   // Each agent's step has one node, which Slurm therefore numbers 0.
   std::vector<Variable> node_variables(const std::string& host) const override {
@@ -83,7 +69,7 @@ class SlurmRoute final : public CommandRoute {
     return fmt::format("node {}: srun could not start {}.", host, agent_program());
   }
 
-  std::vector<Host> hosts_ = allocated_hosts();
+  const std::vector<Host>& hosts_ = context().allocation.hosts;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "manager/mpiexec/launch/hosts.hpp"
 #include "manager/mpiexec/routes/command_route.hpp"
 #include "manager/os/prompt.hpp"
 #include "manager/protocol/agent_contract.hpp"
@@ -21,12 +22,18 @@ class SshRoute final : public CommandRoute {
  public:
   explicit SshRoute(const JobContext& context) : CommandRoute(context, "ssh", kLoginDeadlineSeconds) {}
 
-  Task<std::vector<Host>> default_hosts() override { co_return named_hosts(context().settings.nodes()); }
+  Task<std::vector<Host>> default_hosts() override {
+    std::vector<Host> hosts;
+    for (const NodeEntry& node : context().settings.nodes()) hosts.push_back({node.host, std::max(node.slots, 1)});
+    co_return hosts;
+  }
   bool needs_heartbeats() const override { return true; }
 
  private:
-  // Any other name, even an address of ours, may mean something else in the user's ssh configuration.
+  // A scheduler may add or drop the domain. Any other name, even an address of ours, may mean something else in the
+  // user's ssh configuration.
   bool is_this_machine(const std::string& host) const override {
+    if (!context().allocation.hosts.empty()) return names_this_machine(host);
     return lower_case(host) == "localhost" || lower_case(host) == lower_case(host_name());
   }
 
