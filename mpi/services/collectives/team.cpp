@@ -33,6 +33,14 @@ Task exchange(const Team& team, int to, Buffer outgoing, int from, Buffer incomi
   departure.request().throw_if_failed();
 }
 
+void throw_if_loss(const std::exception_ptr& failure) {
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    if (error.error_class() == ErrorClass::proc_aborted) throw;
+  }
+}
+
 Task finished() { co_return; }
 
 void deliver(const Buffer& from, const Buffer& to) {

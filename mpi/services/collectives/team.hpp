@@ -115,6 +115,10 @@ class PendingMessages {
 
 Task exchange(const Team& team, int to, Buffer outgoing, int from, Buffer incoming);
 
+// A lost rank ends every other's wait by itself. So after such a failure a rank must pass on nothing, or the next would
+// blame the sizes and not know of the loss.
+void throw_if_loss(const std::exception_ptr& failure);
+
 // A task that is complete from the start.
 Task finished();
 

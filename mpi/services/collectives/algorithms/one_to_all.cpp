@@ -75,6 +75,7 @@ Task binomial_bcast(Team team, Data data, int root) {
   if (!tree.is_root()) {
     PendingMessage arrival = team.receive(team.ahead(-tree.reach), data);
     co_await arrival.request().settled();
+    throw_if_loss(arrival.request().failure());
     received = arrival.request().has_failed() ? 0 : arrival.request().status.bytes;
     messages.add(std::move(arrival));
   }

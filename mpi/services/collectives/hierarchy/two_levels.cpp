@@ -47,7 +47,7 @@ Task two_level_barrier(Team team) {
   co_await node_bcast(node, Buffer(), 0);
 }
 
-// A rank that was sent the wrong amount passes on nothing, so that those after it fail too and do not wait for ever.
+// A rank that was sent the wrong amount passes on an empty message, so that those after it fail too.
 Task two_level_bcast(Team team, Data data, int root) {
   const Team node = team.node();
   const NodeMap& nodes = team.nodes();
@@ -63,6 +63,7 @@ Task two_level_bcast(Team team, Data data, int root) {
                                        : step(team, bcast(team.leaders(), data, nodes.node_of(root)));
       co_await part;
     } catch (const Error&) {
+      throw_if_loss(std::current_exception());
       if (!failure) failure = std::current_exception();
       data = Buffer();
     }
