@@ -196,5 +196,30 @@ TEST(Errors, AProgramAddsAndRemovesItsOwn) {
   EXPECT_EQ(MPI_Remove_error_class(error_class), MPI_SUCCESS);
 }
 
+TEST(RequestErrors, GoToTheHandlerOfTheRequestsCommunicator) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  const int self = world_rank();
+  const std::array<int, 2> sent{};
+  int room = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  const auto outcome = [&] { return class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)); };
+
+  MPI_Irecv(&room, 1, MPI_INT, self, 0, comm, &request);
+  MPI_Send(sent.data(), 2, MPI_INT, self, 0, comm);
+  EXPECT_EQ(outcome(), MPI_ERR_TRUNCATE);
+
+  MPI_Isendrecv(sent.data(), 2, MPI_INT, self, 0, &room, 1, MPI_INT, self, 0, comm, &request);
+  EXPECT_EQ(outcome(), MPI_ERR_TRUNCATE);
+
+  MPI_Recv_init(&room, 1, MPI_INT, self, 0, comm, &request);
+  MPI_Start(&request);
+  MPI_Send(sent.data(), 2, MPI_INT, self, 0, comm);
+  EXPECT_EQ(outcome(), MPI_ERR_TRUNCATE);
+  MPI_Request_free(&request);
+  MPI_Comm_free(&comm);
+}
+
 }  // namespace
 }  // namespace tessera::testing

@@ -268,5 +268,17 @@ TEST(SharedWindow, PartsLieSideBySideAndTakeLoadsAndStores) {
   MPI_Comm_free(&node);
 }
 
+TEST(SharedQuery, TheNullRankIsTheLowestWithMemoryEvenIfItIsNotMapped) {
+  std::vector<char> part(16 + world_rank());
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_create(part.data(), std::ssize(part), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  MPI_Aint bytes = -1;
+  int unit = 0;
+  char* base = nullptr;
+  MPI_Win_shared_query(window, MPI_PROC_NULL, &bytes, &unit, static_cast<void*>(&base));
+  EXPECT_EQ(bytes, world_rank() == 0 ? 16 : 0);
+  MPI_Win_free(&window);
+}
+
 }  // namespace
 }  // namespace tessera::testing

@@ -110,6 +110,21 @@ TEST_P(Mistakes, AnEmptyAccumulateNeedsNoTypeButAPredefinedOperation) {
   MPI_Op_free(&own);
 }
 
+TEST_P(Mistakes, AnEmptyAccumulateTakesAnyPredefinedOperation) {
+  const TestWindow window(GetParam(), 1);
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  char operand = 0;
+  char result = 0;
+  const auto add_bytes = [&](int count) {
+    return class_of(MPI_Get_accumulate(&operand, count, MPI_BYTE, &result, count, MPI_BYTE, next, window.at(next, 0),
+                                       count, MPI_BYTE, MPI_SUM, window));
+  };
+  MPI_Win_lock_all(0, window);
+  EXPECT_EQ(add_bytes(0), MPI_SUCCESS);
+  EXPECT_EQ(add_bytes(1), MPI_ERR_OP);
+  MPI_Win_unlock_all(window);
+}
+
 INSTANTIATE_TEST_SUITE_P(With, Mistakes, all_memories());
 
 #ifndef __SANITIZE_ADDRESS__  // Its allocator ends the program instead.
