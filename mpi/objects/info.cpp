@@ -29,13 +29,6 @@ Info& Info::environment() {
   return *info;
 }
 
-const std::string& Info::key_at(int index) const {
-  if (index < 0 || static_cast<std::size_t>(index) >= entries_.size()) {
-    fail(ErrorClass::arg, "n is {}, but the info has {} keys", index, entries_.size());
-  }
-  return entries_[index].key;
-}
-
 const std::string* Info::find(std::string_view key) const {
   const auto entry = locate(entries_, key);
   return entry == entries_.end() ? nullptr : &entry->value;

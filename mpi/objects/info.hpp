@@ -24,7 +24,6 @@ class Info final : public Object {
   static Info& environment();
 
   const std::vector<Entry>& entries() const { return entries_; }
-  const std::string& key_at(int index) const;
   // Null if there is no such key.
   const std::string* find(std::string_view key) const;
 

@@ -63,7 +63,7 @@ std::int64_t checked_offset(std::int64_t value) {
   return value;
 }
 
-std::int64_t checked_product(std::int64_t left, std::int64_t right) {
+std::int64_t product_offset(std::int64_t left, std::int64_t right) {
   std::int64_t product = 0;
   require_in_layout(!__builtin_mul_overflow(left, right, &product));
   return checked_offset(product);
@@ -140,8 +140,8 @@ class Deserializer {
     require_in_layout(loop.count > 0);
     loop.stride = word();
     const Measures body = read_piece(loop.body);
-    const std::int64_t last = checked_product(loop.count, loop.stride) - loop.stride;
-    return {checked_product(loop.count, body.size), body.low + std::min<std::int64_t>(last, 0),
+    const std::int64_t last = product_offset(loop.count, loop.stride) - loop.stride;
+    return {product_offset(loop.count, body.size), body.low + std::min<std::int64_t>(last, 0),
             body.high + std::max<std::int64_t>(last, 0), body.depth};
   }
 
