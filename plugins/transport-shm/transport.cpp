@@ -191,7 +191,7 @@ class Transport {
     std::erase_if(sender_.ring_leases, [](Link* link) { return link->review_lease(); });
   }
 
-  // The host may fill links again while it hears of one, so the list is read by index.
+  // A `writable` handler may fill links again, so the list is read by index.
   bool reopen_links() {
     bool found = false;
     for (std::size_t i = sender_.full_links.size(); i-- > 0;) {

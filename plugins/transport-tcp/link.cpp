@@ -1,4 +1,4 @@
-#include "link.hpp"
+#include "plugins/transport-tcp/link.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -279,7 +279,7 @@ void Link::on_goodbye() {
 }
 
 std::string Link::breakage(const std::string& step, const IoResult& result) const {
-  // The system reports an error only once, and a write may have been the one to hear it.
+  // The system reports an error only once, and a write may have got it first.
   const IoResult& cause = result.error == 0 && last_write_.has_ended ? last_write_ : result;
   return "the connection" + (peer_place_.empty() ? "" : " to " + peer_place_) + " broke " + step + ": " +
          cause.reason();

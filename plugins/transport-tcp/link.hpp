@@ -6,12 +6,12 @@
 #include <memory>
 #include <string>
 
-#include "burst.hpp"
-#include "card.hpp"
-#include "dial.hpp"
-#include "reader.hpp"
-#include "station.hpp"
-#include "writer.hpp"
+#include "plugins/transport-tcp/connect/address.hpp"
+#include "plugins/transport-tcp/connect/connector.hpp"
+#include "plugins/transport-tcp/context.hpp"
+#include "plugins/transport-tcp/records/coalescer.hpp"
+#include "plugins/transport-tcp/records/reader.hpp"
+#include "plugins/transport-tcp/records/writer.hpp"
 
 namespace tessera::tcp {
 

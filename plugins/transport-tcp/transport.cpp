@@ -6,8 +6,8 @@
 #include <thread>
 #include <unordered_map>
 
-#include "link.hpp"
-#include "reception.hpp"
+#include "plugins/transport-tcp/connect/listener.hpp"
+#include "plugins/transport-tcp/link.hpp"
 
 namespace tessera::tcp {
 namespace {
@@ -212,7 +212,7 @@ class Transport {
     const std::span<void* const> ready = context_.poller.ready();
     // Callers come first, since a call may explain why its maker has closed ours.
     if (ready.size() == Poller::kMostReady || std::ranges::count(ready, &listener_) > 0 ||
-        listener_.has_worked_meanwhile()) {
+        listener_.has_accepted_in_background()) {
       admit_callers();
     }
     const bool has_answered = !answered_.empty();

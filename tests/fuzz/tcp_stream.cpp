@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "plugins/transport-tcp/card.hpp"
-#include "plugins/transport-tcp/reader.hpp"
+#include "plugins/transport-tcp/connect/address.hpp"
+#include "plugins/transport-tcp/records/reader.hpp"
 
 namespace tessera::tcp {
 namespace {

@@ -6,10 +6,10 @@
 #include <functional>
 #include <vector>
 
-#include "handshake.hpp"
-#include "loans.hpp"
-#include "network.hpp"
-#include "records.hpp"
+#include "plugins/transport-tcp/connect/handshake.hpp"
+#include "plugins/transport-tcp/os/network.hpp"
+#include "plugins/transport-tcp/records/format.hpp"
+#include "plugins/transport-tcp/records/zero_copy.hpp"
 
 namespace tessera::tcp {
 

@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "handshake.hpp"
-#include "ip.hpp"
+#include "plugins/transport-tcp/connect/handshake.hpp"
+#include "plugins/transport-tcp/os/ip.hpp"
 
 namespace tessera::tcp {
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 

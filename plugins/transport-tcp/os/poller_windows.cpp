@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 namespace {

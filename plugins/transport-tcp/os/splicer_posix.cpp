@@ -13,7 +13,7 @@
 #include <csignal>
 #include <ctime>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 namespace {

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <span>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 

@@ -1,5 +1,5 @@
 // The one file that includes Asio, which takes longer to compile than the rest of the plugin.
-#include "network.hpp"
+#include "plugins/transport-tcp/os/network.hpp"
 
 #include <bit>
 #include <boost/asio/io_context.hpp>

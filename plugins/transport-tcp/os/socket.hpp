@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 

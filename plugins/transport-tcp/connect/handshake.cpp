@@ -1,6 +1,6 @@
 // sodium_init is not called: these functions have one implementation only, and probing the processor for the others
 // would be the slowest step of opening the transport.
-#include "handshake.hpp"
+#include "plugins/transport-tcp/connect/handshake.hpp"
 
 #include <sodium/crypto_auth_hmacsha256.h>
 #include <sodium/crypto_verify_32.h>

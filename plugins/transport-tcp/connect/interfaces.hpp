@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 

@@ -1,4 +1,4 @@
-#include "dial.hpp"
+#include "plugins/transport-tcp/connect/connector.hpp"
 
 #include <algorithm>
 #include <stdexcept>

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "records.hpp"
+#include "plugins/transport-tcp/records/format.hpp"
 
 namespace tessera::tcp {
 

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <vector>
 
-#include "ip.hpp"
+#include "plugins/transport-tcp/os/ip.hpp"
 
 namespace tessera::tcp {
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <utility>
 
-#include "loans.hpp"
-#include "records.hpp"
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
+#include "plugins/transport-tcp/records/format.hpp"
+#include "plugins/transport-tcp/records/zero_copy.hpp"
 
 namespace tessera::tcp {
 

@@ -5,7 +5,7 @@
 #include <climits>
 #include <tessera/posix_thread.hpp>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 namespace {

@@ -1,4 +1,4 @@
-#include "reception.hpp"
+#include "plugins/transport-tcp/connect/listener.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -54,13 +54,13 @@ std::vector<Endpoint> Listener::listen_in(const Offer& offer, PortRange ports) {
   for (const Ip& ip : offer.ips) {
     endpoints.push_back({ip, offer.is_exclusive ? network.listen_at(ip, ports, context_.self, this) : common});
   }
-  guard_ = BacklogGuard::start(network.listeners(), [this] { return work_meanwhile(); });
+  guard_ = BacklogGuard::start(network.listeners(), [this] { return accept_in_background(); });
   return endpoints;
 }
 
 std::vector<Listener::Caller> Listener::admit() {
   const std::lock_guard lock(mutex_);
-  has_worked_meanwhile_ = false;
+  has_accepted_in_background_ = false;
   examine_silent();
   try {
     accept_some();
@@ -81,10 +81,10 @@ std::vector<Listener::Caller> Listener::admit() {
 }
 
 // On the guard's thread. An error is ignored here: the rank's own thread will get it too, and report it.
-bool Listener::work_meanwhile() {
+bool Listener::accept_in_background() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
-  has_worked_meanwhile_ = true;
+  has_accepted_in_background_ = true;
   try {
     accept_some();
     return true;

@@ -1,4 +1,4 @@
-#include "card.hpp"
+#include "plugins/transport-tcp/connect/address.hpp"
 
 #include <sodium/utils.h>
 

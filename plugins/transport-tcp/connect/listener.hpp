@@ -8,12 +8,12 @@
 #include <tessera/plugin.hpp>
 #include <vector>
 
-#include "interfaces.hpp"
-#include "station.hpp"
+#include "plugins/transport-tcp/connect/interfaces.hpp"
+#include "plugins/transport-tcp/context.hpp"
 
 namespace tessera::tcp {
 
-// Listens, and lets in the callers that prove the key. Its token in the poller is its own address.
+// Accepts connections, and admits those whose Hello proves the key. Its token in the poller is its own address.
 class Listener {
  public:
   struct Caller {
@@ -26,14 +26,14 @@ class Listener {
 
   // `ports` is the setting tcp.ports. Throws if it can listen nowhere.
   std::vector<Endpoint> listen(const Offer& offer, const std::string& ports);
-  // Those who have proved themselves since the last time.
+  // The callers that have proved the key since the last call.
   std::vector<Caller> admit();
   // If so, `admit` may have some although the poller has not said so.
-  bool has_worked_meanwhile() const { return has_worked_meanwhile_; }
+  bool has_accepted_in_background() const { return has_accepted_in_background_; }
 
  private:
   std::vector<Endpoint> listen_in(const Offer& offer, PortRange ports);
-  bool work_meanwhile();
+  bool accept_in_background();
   void examine_silent();
   void accept_some();
   void examine(Caller caller);
@@ -48,7 +48,7 @@ class Listener {
   std::vector<Caller> admitted_;
   std::vector<std::uint64_t> used_proofs_;  // the start of each, sorted
   int dropped_ = 0;
-  std::atomic<bool> has_worked_meanwhile_ = false;
+  std::atomic<bool> has_accepted_in_background_ = false;
   std::unique_ptr<BacklogGuard> guard_;
 };
 

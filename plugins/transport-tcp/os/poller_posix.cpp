@@ -5,7 +5,7 @@
 #include <array>
 #include <cerrno>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 

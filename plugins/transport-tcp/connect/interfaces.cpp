@@ -1,4 +1,4 @@
-#include "interfaces.hpp"
+#include "plugins/transport-tcp/connect/interfaces.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -13,7 +13,7 @@
 #include <cerrno>
 #include <string_view>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "ip.hpp"
-#include "socket.hpp"
+#include "plugins/transport-tcp/os/ip.hpp"
+#include "plugins/transport-tcp/os/socket.hpp"
 
 namespace tessera::tcp {
 

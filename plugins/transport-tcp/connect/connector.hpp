@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "station.hpp"
+#include "plugins/transport-tcp/context.hpp"
 
 namespace tessera::tcp {
 
-// Finds a way to one peer. With a single candidate address, it is done when the peer's node has the Hello. Among
-// several, any may lead to another machine, so it tries them side by side until one answers with a genuine Welcome.
+// Makes the connection to one peer. With a single candidate address, it is done when the peer's node has the Hello.
+// Among several, any may lead to another machine, so it tries them side by side until one answers with a genuine
+// Welcome.
 //
 // The deadline covers the system's connection only. A rank may take as long as it likes to answer.
 class Connector {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "system.hpp"
+#include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 

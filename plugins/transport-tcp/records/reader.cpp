@@ -1,4 +1,4 @@
-#include "reader.hpp"
+#include "plugins/transport-tcp/records/reader.hpp"
 
 #include <algorithm>
 #include <cstring>
