@@ -39,5 +39,13 @@ add_library(Sodium::sodium UNKNOWN IMPORTED)
 set_target_properties(Sodium::sodium PROPERTIES
   IMPORTED_LOCATION ${SODIUM_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SODIUM_INCLUDE_DIR})
 
+# Only the plugin bootstrap-pmix links it. Debian keeps its headers in a folder beside the library.
+option(TESSERA_PMIX "Build the PMIx bootstrap, if there is a libpmix" ON)
+if(TESSERA_PMIX AND NOT WIN32)
+  find_library(TESSERA_PMIX_LIBRARY pmix)
+  cmake_path(GET TESSERA_PMIX_LIBRARY PARENT_PATH pmix_folder)
+  find_path(TESSERA_PMIX_INCLUDE_DIR pmix.h HINTS ${pmix_folder}/pmix2/include ${pmix_folder}/../include)
+endif()
+
 # A shared library from outside the system's folders, such as a module's Boost, is still found after installing.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -16,6 +16,9 @@ auth: password
 # How processes are started: posix, winsvc, or auto for this system's.
 launcher: auto
 
+# How a rank speaks to another launcher than mpiexec: pmi1, pmix, or auto to go by the launcher's variables.
+bootstrap: auto
+
 # Folders to search for plugins, before lib/tessera.
 plugin_path: []
 

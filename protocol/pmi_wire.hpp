@@ -16,6 +16,9 @@ constexpr std::size_t kMaxKey = 64;
 constexpr std::size_t kMaxValue = 1024;
 constexpr std::size_t kMaxLine = 16384;
 
+// A key of `init`, by which our agent tells our library from others.
+constexpr std::string_view kOwnLibraryKey = "tessera";
+
 // Our own additions, for sessions: a key of `init`, and two commands.
 constexpr std::string_view kSessionKey = "session";
 constexpr std::string_view kAnnounce = "announce";

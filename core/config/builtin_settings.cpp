@@ -8,6 +8,7 @@ constexpr tessera_setting kSettings[] = {
     {"transport", TESSERA_SETTING_LIST, "", "shm,tcp", "For each peer, the first of these that reaches it carries the messages; ^NAME means all but NAME"},
     {"auth", TESSERA_SETTING_TEXT, "", "password", "The plugin with which managers prove themselves to each other"},
     {"launcher", TESSERA_SETTING_TEXT, "", "auto", "The plugin that starts processes; auto is this system's"},
+    {"bootstrap", TESSERA_SETTING_TEXT, "", "auto", "The plugin with which a rank speaks to another launcher than mpiexec; auto goes by the launcher's variables"},
     {"plugin_path", TESSERA_SETTING_LIST, "", "", "Folders to search for plugins, before the installation's"},
     {"nodes", TESSERA_SETTING_LIST, "", "", "The service's node list: HOST or HOST:SLOTS"},
     {"log.level", TESSERA_SETTING_TEXT, "", "warning", "How much is logged: error, warning, info or debug"},

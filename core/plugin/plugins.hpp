@@ -34,8 +34,9 @@ class Plugins {
  public:
   explicit Plugins(Settings& settings) : settings_(settings) {}
 
-  // The plugin that the setting `kind` ("auth" or "launcher") names. The launcher "auto" is this system's.
+  // The plugin that the setting for that kind names. The launcher "auto" is this system's.
   const tessera_plugin& chosen(std::string_view kind);
+  const tessera_plugin& load(std::string_view kind, const std::string& name);
   // Those that the setting "transport" names, in its order.
   std::vector<const tessera_plugin*> chosen_transports();
 
@@ -47,7 +48,6 @@ class Plugins {
   std::vector<PluginFile> survey();
 
  private:
-  const tessera_plugin& load(std::string_view kind, const std::string& name);
   std::vector<std::string> folders() const;
   std::vector<PluginFile> files() const;
   std::vector<std::string> names(std::string_view kind) const;

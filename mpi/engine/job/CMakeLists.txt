@@ -1,10 +1,9 @@
 tessera_sources(mpi-engine
   address_exchange.cpp
+  bootstrap_choice.cpp
   finalize.cpp
   foreign_peers.cpp
   job_facts.cpp
-  manager_channel_posix.cpp
-  manager_channel_windows.cpp
   pmi_client.cpp
   runtime.cpp
 )

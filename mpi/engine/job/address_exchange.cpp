@@ -44,7 +44,7 @@ std::string AddressExchange::address_of(ProcessName name) {
   request(key);
   manager_->await_without_polling(Condition([&] { return is_available(key); }));
   const std::optional<std::string> announced = manager_->announced(key);
-  return announced ? *announced : manager_->get(key).value_or("");
+  return announced ? *announced : manager_->get(key, rank_of(name)).value_or("");
 }
 
 void AddressExchange::enter_fence() {

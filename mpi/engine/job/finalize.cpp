@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "mpi/base/error.hpp"
 #include "mpi/engine/engine.hpp"
 #include "mpi/engine/protocol/unexpected.hpp"
 
@@ -20,21 +21,44 @@ void await_releases() {
   }
 }
 
-struct Unfinished {
-  bool has_session;
-  bool has_sends;  // that were freed while under way
-};
+// The worst that a rank has left. Its sends were freed while under way.
+enum class Unfinished : char { nothing = '0', sends, session };
+
+std::string key_for(const char* what, int round) { return fmt::format("{}-{:x}-{}", what, job().id, round); }
+
+Unfinished worst_by_shared_keys(PmiClient& manager, int round, Unfinished own) {
+  if (own != Unfinished::nothing) manager.put(key_for("unfinished", round), "1");
+  if (own == Unfinished::session) manager.put(key_for("session", round), "1");
+  manager.fence();
+  if (!manager.get(key_for("unfinished", round))) return Unfinished::nothing;
+  return manager.get(key_for("session", round)) ? Unfinished::session : Unfinished::sends;
+}
+
+// If each rank read every other's key, the launcher's work would grow with the square of the ranks.
+Unfinished worst_through_first_rank(PmiClient& manager, int round, Unfinished own) {
+  const auto put = [&](const char* what, Unfinished value) {
+    manager.put(key_for(what, round), {static_cast<char>(value)});
+  };
+  const auto get = [&](const char* what, int rank) {
+    const std::string value = manager.get(key_for(what, round), rank).value_or("");
+    if (value.empty()) fail(ErrorClass::other, "the process manager has lost what rank {} stored with it", rank);
+    return static_cast<Unfinished>(value.front());
+  };
+  put("unfinished", own);
+  manager.fence();
+  if (job().rank == 0) {
+    for (int rank = 1; rank < job().size; ++rank) own = std::max(own, get("unfinished", rank));
+    put("worst", own);
+  }
+  manager.fence();
+  return job().rank == 0 ? own : get("worst", 0);
+}
 
 // A fence that also tells what any rank has left unfinished.
 Unfinished fence_with(PmiClient* manager, int round, Unfinished own) {
   if (manager == nullptr) return own;
-  const auto key = [round](const char* what) { return fmt::format("{}-{:x}-{}", what, job().id, round); };
-  if (own.has_session || own.has_sends) manager->put(key("unfinished"), "1");
-  if (own.has_session) manager->put(key("session"), "1");
-  manager->fence();
-  if (!manager->get(key("unfinished"))) return {};
-  const bool has_session = manager->get(key("session")).has_value();
-  return {has_session, !has_session};
+  return manager->job().has_shared_keys != 0 ? worst_by_shared_keys(*manager, round, own)
+                                             : worst_through_first_rank(*manager, round, own);
 }
 
 bool is_owed_goodbye(const Ref<PeerRecord>& peer) {
@@ -55,9 +79,10 @@ void send_release(ProcessName to) { peer_named(to).send_control(control_frame(Fr
 // Past the first fence, a freed send without a receive will get none.
 bool finalize_with_job(PmiClient* manager, int round, bool has_open_session) {
   if (!has_open_session) await_releases();
-  const Unfinished any = fence_with(manager, round, {has_open_session, has_detached_work()});
-  if (any.has_session) return false;
-  if (any.has_sends) {
+  const Unfinished sends = has_detached_work() ? Unfinished::sends : Unfinished::nothing;
+  const Unfinished worst = fence_with(manager, round, has_open_session ? Unfinished::session : sends);
+  if (worst == Unfinished::session) return false;
+  if (worst == Unfinished::sends) {
     protocol_state().are_receives_over = true;
     discard_unwanted_messages();
     wait_until([] { return !has_detached_work(); });

@@ -29,38 +29,12 @@ std::uint64_t job_id_for(std::string_view job_name) {
 
 // Where the launcher does not say, it is safe to take each rank for a node of its own.
 std::vector<int> nodes_of_ranks(PmiClient& manager, int size) {
-  if (auto nodes = parse_process_mapping(manager.get("PMI_process_mapping").value_or(""), size)) return *nodes;
+  if (const std::int32_t* const told = manager.job().node_of_rank) return {told, told + size};
+  const auto mapping = manager.job().has_shared_keys != 0 ? manager.get("PMI_process_mapping") : std::nullopt;
+  if (auto nodes = parse_process_mapping(mapping.value_or(""), size)) return *nodes;
   std::vector<int> nodes(static_cast<std::size_t>(size));
   std::iota(nodes.begin(), nodes.end(), 0);
   return nodes;
-}
-
-// One rank has nobody to find, whatever started it.
-void refuse_foreign_launcher() {
-  if (environment_variable(ManagerChannel::kInsideRankVariable)) return;
-  bool is_known_to_be_alone = number_in(kSizeVariable) == 1;
-  struct Sign {
-    const char* size_variable;
-    const char* launcher;
-    const char* remedy;
-  };
-  for (const Sign& sign : {Sign{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpiexec", "Start it with Tessera's mpiexec."},
-                           Sign{"SLURM_STEP_NUM_TASKS", "srun without PMI-1", "Start it with srun --mpi=pmi2."}}) {
-    is_known_to_be_alone = is_known_to_be_alone || number_in(sign.size_variable) == 1;
-    if (const int size = number_in(sign.size_variable).value_or(1); size > 1) {
-      fail(ErrorClass::other,
-           "this program runs on Tessera, but {} started it ({}={}), so its ranks cannot find each other.\n  {}",
-           sign.launcher, sign.size_variable, size, sign.remedy);
-    }
-  }
-  for (const char* variable : {"PMIX_RANK", "PMI_PORT"}) {
-    if (environment_variable(variable) && !is_known_to_be_alone) {
-      fail(ErrorClass::other,
-           "this program runs on Tessera, which cannot speak to the launcher that started it ({} is set, and PMI_FD is "
-           "not).\n  Start it with Tessera's mpiexec, or with a launcher that serves PMI-1 on a descriptor.",
-           variable);
-    }
-  }
 }
 
 }  // namespace
@@ -68,17 +42,18 @@ void refuse_foreign_launcher() {
 bool is_managed_by_tessera() { return environment_variable(kLocalCoresVariable).has_value(); }
 
 Job managed_job(PmiClient& manager, int earlier_runs) {
-  Job job;
-  job.id = job_id_for(manager.job_name() + std::string(static_cast<std::size_t>(earlier_runs), '+'));
-  job.rank = number_in(kRankVariable).value_or(-1);
-  job.size = number_in(kSizeVariable).value_or(0);
-  if (job.rank < 0 || job.rank >= job.size || job.size > 1 << kRankBits) {
-    fail(ErrorClass::other, "PMI_FD is set, but PMI_RANK and PMI_SIZE do not name a rank of a job");
+  const tessera_bootstrap_job& told = manager.job();
+  if (told.name == nullptr || told.rank < 0 || told.rank >= told.rank_count || told.rank_count > 1 << kRankBits) {
+    fail(ErrorClass::other, "the launcher makes this rank {} of {}, in a job that needs a name and at most {} ranks",
+         told.rank, told.rank_count, 1 << kRankBits);
   }
-  job.section = static_cast<int>(manager.ask(pmi::Message("get_appnum").line(), "appnum").number("appnum").value_or(0));
-  const auto universe = manager.ask(pmi::Message("get_universe_size").line(), "universe_size").number("size");
-  job.universe_size = std::max(job.size, static_cast<int>(universe.value_or(0)));
-  job.was_spawned = number_in(kSpawnedVariable).value_or(0) != 0;
+  Job job;
+  job.id = job_id_for(told.name + std::string(static_cast<std::size_t>(earlier_runs), '+'));
+  job.rank = told.rank;
+  job.size = told.rank_count;
+  job.section = told.section;
+  job.universe_size = std::max(job.size, told.universe_size);
+  job.was_spawned = told.was_spawned != 0;
   job.node_of_rank = nodes_of_ranks(manager, job.size);
   job.node_name = environment_variable(kNodeNameVariable).value_or(host_name());
 
@@ -90,7 +65,6 @@ Job managed_job(PmiClient& manager, int earlier_runs) {
 }
 
 Job lone_job() {
-  refuse_foreign_launcher();
   std::random_device entropy;
   Job job;
   job.id = (std::uint64_t{entropy()} << 32 | entropy()) >> kRankBits;

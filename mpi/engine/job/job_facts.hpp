@@ -13,7 +13,6 @@ class PmiClient;
 
 // Each run of the engine has another id, so that other jobs do not take its processes for ones that have closed.
 Job managed_job(PmiClient& manager, int earlier_runs);
-// Throws if a launcher that we cannot speak to has started this process as one of several.
 Job lone_job();
 
 bool is_managed_by_tessera();

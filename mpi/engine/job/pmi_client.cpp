@@ -1,45 +1,114 @@
 #include "mpi/engine/job/pmi_client.hpp"
 
+#include "core/plugin/plugins.hpp"
 #include "mpi/base/error.hpp"
 #include "protocol/wait_report.hpp"
 
 namespace tessera::mpi {
-namespace {
 
-bool is_success(const pmi::Message& answer) { return answer.number("rc").value_or(0) == 0; }
+PmiClient::PmiClient(const tessera_plugin& plugin)
+    : plugin_(full_table<tessera_bootstrap>(plugin)),
+      events_{.size = sizeof events_,
+              .context = this,
+              .fence_ended = [](void* self) noexcept { static_cast<PmiClient*>(self)->is_in_fence_ = false; },
+              .line_received =
+                  [](void* self, const char* line) noexcept {
+                    static_cast<PmiClient*>(self)->store(pmi::Message::parse(line).value_or(pmi::Message("")));
+                  }} {}
 
-}  // namespace
-
-void PmiClient::init(bool needs_all_ranks) {
-  pmi::Message greeting("init");
-  greeting.add("pmi_version", 1).add("pmi_subversion", 1);
-  if (!needs_all_ranks) greeting.add(pmi::kSessionKey, 1);
-  if (!is_success(ask(greeting.line(), "response_to_init"))) {
-    fail(ErrorClass::other,
-         "the launcher does not speak version 1 of PMI.\n  Start the program with Tessera's mpiexec.");
+std::unique_ptr<PmiClient> PmiClient::open(const tessera_plugin& plugin, const tessera_host* host) {
+  std::unique_ptr<PmiClient> opened(new PmiClient(plugin));
+  const tessera_bootstrap& calls = opened->plugin_;
+  if (!(calls.open && calls.join && calls.leave && calls.put && calls.get && calls.enter_fence && calls.poll &&
+        calls.wait_handle && calls.abort)) {
+    throw ConfigError(
+        fmt::format("the bootstrap \"{}\" is refused: its table lacks members that are not optional.", plugin.name));
   }
-  job_name_ = ask(pmi::Message("get_my_kvsname").line(), "my_kvsname").text("kvsname").value_or("");
+  tessera_error error{};
+  opened->client_ = opened->plugin_.open(host, &opened->events_, &error);
+  if (opened->client_ != nullptr) return opened;
+  if (error.message[0] != '\0') throw Error(ErrorClass::other, error.message);
+  return nullptr;
 }
 
-void PmiClient::put(std::string_view key, std::string_view value) {
-  const std::string line = pmi::Message("put").add("kvsname", job_name_).add("key", key).add("value", value).line();
-  if (!is_success(ask(line, "put_result"))) fail(ErrorClass::other, "the process manager refused to store \"{}\"", key);
+template <class Function, class... Arguments>
+void PmiClient::call(Function function, Arguments... arguments) {
+  tessera_error error{};
+  if (function(client_, arguments..., &error) == 0) throw Error(ErrorClass::other, error.message);
 }
 
-std::optional<std::string> PmiClient::get(std::string_view key) {
-  const pmi::Message answer = ask(pmi::Message("get").add("kvsname", job_name_).add("key", key).line(), "get_result");
-  if (!is_success(answer)) return std::nullopt;
-  return std::string(answer.text("value").value_or(""));
+void PmiClient::join(bool needs_all_ranks) {
+  job_ = {.size = sizeof job_};
+  call(plugin_.join, needs_all_ranks, &job_);
+}
+
+void PmiClient::leave() { call(plugin_.leave); }
+
+void PmiClient::put(const std::string& key, const std::string& value) { call(plugin_.put, key.c_str(), value.c_str()); }
+
+std::optional<std::string> PmiClient::get(const std::string& key, int rank) {
+  const char* value = nullptr;
+  call(plugin_.get, rank, key.c_str(), &value);
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
 void PmiClient::enter_fence() {
-  tell(pmi::Message("barrier_in").line());
   is_in_fence_ = true;
+  call(plugin_.enter_fence);
 }
 
 void PmiClient::fence() {
   enter_fence();
   await(Condition([this] { return !is_in_fence_; }));
+}
+
+void PmiClient::abort(int status, const std::optional<std::string>& message) {
+  call(plugin_.abort, status, message ? message->c_str() : nullptr);
+}
+
+void PmiClient::await(Condition condition, const Subject& subject) {
+  const std::intptr_t handle = wait_handle();
+  wait_until([&] { return !read_notifications() || condition.holds(); }, {.is_silent = handle == -1, .handle = handle},
+             subject);
+  if (!condition.holds()) throw Error(ErrorClass::other, trouble_);
+}
+
+void PmiClient::await_without_polling(Condition condition) {
+  while (!condition.holds()) poll(true);
+}
+
+bool PmiClient::read_notifications() {
+  try {
+    if (trouble_.empty()) poll(false);
+  } catch (const Error& error) {
+    trouble_ = error.what();
+  }
+  return trouble_.empty();
+}
+
+void PmiClient::poll(bool blocks) {
+  call(plugin_.poll, blocks);
+  if (!answers_.empty()) fail(ErrorClass::other, "the process manager sent \"{}\" out of turn", answers_[0].command());
+}
+
+pmi::Message PmiClient::ask(const std::string& lines, std::string_view answer) {
+  tell(lines);
+  while (answers_.empty()) call(plugin_.poll, true);
+  pmi::Message reply = std::move(answers_.front());
+  answers_.pop_front();
+  if (reply.command() != answer) {
+    fail(ErrorClass::other, R"(the process manager sent "{}" where "{}" was due)", reply.command(), answer);
+  }
+  return reply;
+}
+
+// An answer does not say which question it is to, so threads take turns with questions of one kind.
+pmi::Message PmiClient::ask_with_progress(const std::string& lines, const std::string& answer) {
+  wait_until([&] { return !awaited_.contains(answer); });
+  const std::optional<pmi::Message>& reply = awaited_[answer];
+  tell(lines);
+  await(Condition([&] { return reply.has_value(); }), {});
+  return std::move(*awaited_.extract(answer).mapped());
 }
 
 void PmiClient::announce(std::string_view key, std::string_view value) {
@@ -55,82 +124,18 @@ std::optional<std::string> PmiClient::announced(const std::string& key) const {
   return entry != subscriptions_.end() ? entry->second : std::nullopt;
 }
 
-pmi::Message PmiClient::ask(std::string_view lines, std::string_view answer) {
-  channel_->write(lines);
-  pmi::Message reply = read_line();
-  while (store_notification(reply)) reply = read_line();
-  if (reply.command() != answer) {
-    fail(ErrorClass::other, R"(the process manager sent "{}" where "{}" was due)", reply.command(), answer);
-  }
-  return reply;
-}
+void PmiClient::tell(const std::string& lines) { call(plugin_.send_lines, lines.c_str()); }
 
-// An answer does not say which question it is to, so threads take turns with questions of one kind.
-pmi::Message PmiClient::ask_with_progress(std::string_view lines, const std::string& answer) {
-  wait_until([&] { return !awaited_.contains(answer); });
-  channel_->write(lines);
-  const std::optional<pmi::Message>& reply = awaited_[answer];
-  await(Condition([&] { return reply.has_value(); }), {});
-  return std::move(*awaited_.extract(answer).mapped());
-}
-
-void PmiClient::abort(const pmi::Message& command) {
-  channel_->write(command.line());
-  while (!channel_->read().empty()) {
-  }
-}
-
-void PmiClient::await(Condition condition, const Subject& subject) {
-  const std::intptr_t handle = channel_->wait_handle();
-  wait_until([&] { return !read_notifications() || condition.holds(); }, {.is_silent = handle == -1, .handle = handle},
-             subject);
-  if (!condition.holds()) throw Error(ErrorClass::other, trouble_);
-}
-
-void PmiClient::await_without_polling(Condition condition) {
-  while (!condition.holds()) {
-    const pmi::Message line = read_line();
-    if (!store_notification(line))
-      fail(ErrorClass::other, "the process manager sent \"{}\" out of turn", line.command());
-  }
-}
-
-bool PmiClient::read_notifications() {
-  try {
-    const auto is_drained = [this] { return unread_.empty() && !channel_->is_readable(); };
-    if (trouble_.empty()) await_without_polling(Condition(is_drained));
-  } catch (const Error& error) {
-    trouble_ = error.what();
-  }
-  return trouble_.empty();
-}
-
-pmi::Message PmiClient::read_line() {
-  while (unread_.find('\n') == std::string::npos && unread_.size() <= pmi::kMaxLine) {
-    const std::string more = channel_->read();
-    if (more.empty()) fail(ErrorClass::other, "the process manager has gone away");
-    unread_ += more;
-  }
-  const std::size_t length = unread_.find('\n') + 1;
-  std::optional<pmi::Message> line = pmi::Message::parse(std::string_view(unread_).substr(0, length));
-  if (!line) fail(ErrorClass::other, "the process manager sent something that is not PMI-1");
-  unread_.erase(0, length);
-  return std::move(*line);
-}
-
-bool PmiClient::store_notification(const pmi::Message& line) {
-  if (line.command() == "barrier_out") {
-    is_in_fence_ = false;
-  } else if (line.command() == pmi::kAnnounce) {
+void PmiClient::store(pmi::Message line) {
+  if (line.command() == pmi::kAnnounce) {
     subscriptions_[std::string(line.text("key").value_or(""))] = line.text("value").value_or("");
   } else if (line.command() == waits::kConfirm) {
-    notice_ = line;
+    notice_ = std::move(line);
   } else if (const auto waiter = awaited_.find(line.command()); waiter != awaited_.end()) {
-    waiter->second = line;
+    waiter->second = std::move(line);
   } else {
-    return false;
+    answers_.push_back(std::move(line));
   }
-  return true;
 }
 
 }  // namespace tessera::mpi

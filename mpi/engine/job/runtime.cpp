@@ -12,6 +12,7 @@
 #include "mpi/base/error.hpp"
 #include "mpi/base/huge_pages.hpp"
 #include "mpi/engine/job/address_exchange.hpp"
+#include "mpi/engine/job/bootstrap_choice.hpp"
 #include "mpi/engine/job/finalize.hpp"
 #include "mpi/engine/job/foreign_peers.hpp"
 #include "mpi/engine/job/job_facts.hpp"
@@ -30,6 +31,8 @@ struct Runtime {
   Runtime() { engine.make_current(); }
 
   Engine engine{operating_system()};
+  std::optional<Settings> first_settings;  // the bootstrap plugin outlasts the engine
+  std::optional<PluginHost> bootstrap_host;
   std::unique_ptr<PmiClient> manager;
   std::optional<AddressExchange> addresses;
   Monitor* monitor = nullptr;
@@ -45,15 +48,35 @@ struct Runtime {
 // Never destroyed, for a program may call MPI from its own exit handlers.
 Runtime& runtime = *new Runtime;
 
-void join_job(Model model) {
-  if (auto channel = ManagerChannel::take()) runtime.manager = std::make_unique<PmiClient>(std::move(channel));
+void open_manager(const Settings& chosen) {
+  Settings& own = runtime.first_settings.emplace(chosen);
+  if (const tessera_plugin* const plugin = choose_bootstrap(own)) {
+    runtime.manager = PmiClient::open(*plugin, runtime.bootstrap_host.emplace(own).table());
+  }
+  if (!runtime.manager) refuse_unknown_launcher();
+}
+
+void join_job(Model model, const Settings& chosen) {
+  if (!runtime.manager) open_manager(chosen);
   if (runtime.manager && !runtime.has_joined) {
-    runtime.manager->init(model == Model::world || !is_managed_by_tessera());
+    runtime.manager->join(model == Model::world || !is_managed_by_tessera());
     runtime.has_joined = true;
   }
   engine().job = runtime.manager ? managed_job(*runtime.manager, runtime.runs) : lone_job();
   runtime.process_id = own_process_id();
   log::set_name(fmt::format("rank {}", job().rank));
+}
+
+// A mistake in them is reported through the manager, and so once for the job.
+Settings load_settings(Model model) {
+  try {
+    return Settings::load(program_overrides());
+  } catch (const ConfigError&) {
+    if (environment_variable(kPmiDescriptorVariable) || runtime.manager) {
+      join_job(model, Settings(std::vector<Assignment>()));
+    }
+    throw;
+  }
 }
 
 std::optional<Protocol> forced_protocol() {
@@ -68,8 +91,8 @@ void open_transports() {
       addresses || job().count_local_ranks() == job().size) {
     host.set_fact(TESSERA_FACT_NODE_ADDRESSES, addresses.value_or(""));
   }
-  if (const auto launcher = runtime.manager ? runtime.manager->process_id() : std::nullopt) {
-    host.set_fact(TESSERA_FACT_LAUNCHER_PROCESS, std::to_string(*launcher));
+  if (runtime.manager && runtime.manager->job().launcher_process != 0) {
+    host.set_fact(TESSERA_FACT_LAUNCHER_PROCESS, std::to_string(runtime.manager->job().launcher_process));
   }
   host.set_fact(TESSERA_FACT_JOB_SIZE, std::to_string(job().size));
   if (!job().node_name.empty()) host.set_fact(TESSERA_FACT_NODE_NAME, job().node_name);
@@ -78,9 +101,8 @@ void open_transports() {
 
 void start_locally(Model model, Membership& membership) {
   try {
-    join_job(model);
+    join_job(model, runtime.settings.emplace(load_settings(model)));
     const bool may_buffer = runtime.monitor->engine_starts();
-    runtime.settings.emplace(Settings::load(program_overrides()));
     wants_huge_pages = settings().flag("huge_pages");
     apply_wait_settings(settings());
     const EngineOptions options{may_buffer ? settings().number("eager.budget") : 0, forced_protocol()};
@@ -100,7 +122,7 @@ bool finalize_together(bool has_open_session) {
 }
 
 void leave_manager() {
-  if (std::exchange(runtime.has_joined, false)) runtime.manager->finalize();
+  if (std::exchange(runtime.has_joined, false)) runtime.manager->leave();
 }
 
 // Nobody needs an answer from this rank any more. Other launchers hang up at `finalize`, and a session may yet be
@@ -160,15 +182,13 @@ PmiClient* manager() { return runtime.has_joined ? runtime.manager.get() : nullp
 
 void abort_job(int status, std::string_view message) {
   std::fflush(nullptr);
-  pmi::Message command("abort");
-  command.add("exitcode", status);
   const bool manager_tells = manager() != nullptr && is_managed_by_tessera();
-  if (manager_tells) command.add("message", pmi::percent_encode(message.substr(0, pmi::kMaxLine / 4)));
   const auto tell = [&] { std::fputs(fmt::format("{}\n", message).c_str(), stderr); };
   if (!manager_tells) tell();
   if (!manager_tells && manager() != nullptr) std::this_thread::sleep_for(kTimeToForwardOutput);
   try {
-    if (manager() != nullptr) manager()->abort(command);
+    if (manager() != nullptr)
+      manager()->abort(status, manager_tells ? std::optional<std::string>(message) : std::nullopt);
   } catch (const Error&) {
     if (manager_tells) tell();
   }

@@ -62,9 +62,11 @@ pmi::Message request(std::string_view command, std::string_view service) {
   return pmi::Message(command).add("service", pmi::percent_encode(service));
 }
 
-// Nothing if there is no manager, or if it says no.
+bool has_name_server() { return manager() != nullptr && manager()->takes_lines(); }
+
+// Nothing if the manager keeps no names, or if it says no.
 std::optional<pmi::Message> ask_manager(const pmi::Message& question, std::string_view answer) {
-  if (manager() == nullptr) return std::nullopt;
+  if (!has_name_server()) return std::nullopt;
   pmi::Message reply = manager()->ask(question.line(), answer);
   if (reply.number("rc").value_or(0) != 0) return std::nullopt;
   return reply;
@@ -95,14 +97,14 @@ void publish_name(std::string_view service, std::string_view port) {
     fail(ErrorClass::port, "port_name has {} characters, and must have 1 to {}", port.size(), kLongestText);
   }
   const pmi::Message publish = request("publish_name", service).add("port", pmi::percent_encode(port));
-  const bool is_free = manager() != nullptr ? ask_manager(publish, "publish_result").has_value()
-                                            : !own_names().contains(std::string(service));
+  const bool is_free = has_name_server() ? ask_manager(publish, "publish_result").has_value()
+                                         : !own_names().contains(std::string(service));
   if (!is_free) fail(ErrorClass::service, "the name \"{}\" has been published already", service);
   if (!write_file(service, port)) {
     const std::string trouble =
         fmt::format("other jobs cannot see the name \"{}\": {} cannot be written (see the setting names.folder)",
                     service, to_utf8(names_folder()));
-    if (manager() == nullptr) throw Error(ErrorClass::service, trouble);
+    if (!has_name_server()) throw Error(ErrorClass::service, trouble);
     log::warning("{}", trouble);
   }
   if (own_names().empty()) at_finalize(unpublish_all);

@@ -76,7 +76,8 @@ void start_through_manager(const std::vector<SpawnSection>& sections, std::strin
 
 // Slurm would make the children a new step, which waits for ever for the resources that this step holds.
 bool has_manager_that_spawns() {
-  return manager() != nullptr && (is_managed_by_tessera() || !environment_variable("SLURM_STEP_ID"));
+  return manager() != nullptr && manager()->takes_lines() &&
+         (is_managed_by_tessera() || !environment_variable("SLURM_STEP_ID"));
 }
 
 OobChannel reach_children(std::vector<SpawnSection> sections) {

@@ -3,14 +3,15 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
-#include "mpi/base/error.hpp"
-#include "mpi/engine/job/manager_channel.hpp"
+#include "channel.hpp"
+#include "protocol/inside_rank.hpp"
 #include "protocol/job_variables.hpp"
 #include "support/os/environment.hpp"
 #include "support/text.hpp"
 
-namespace tessera::mpi {
+namespace tessera::bootstrap_pmi1 {
 namespace {
 
 // A pipe cannot be waited for, but a read can, so one is always under way. A process has only one channel.
@@ -36,7 +37,7 @@ class ReadAhead {
   std::string take() {
     while (!is_done()) finish();
     if (error_ == ERROR_BROKEN_PIPE) return {};
-    if (error_ != ERROR_SUCCESS) fail(ErrorClass::other, "lost the process manager: {}", windows::reason(error_));
+    if (error_ != ERROR_SUCCESS) fail("lost the process manager: {}", windows::reason(error_));
     std::string text(text_.data(), count_);
     start();
     return text;
@@ -77,31 +78,31 @@ void unbuffer_stdout() {
 
 }  // namespace
 
-std::unique_ptr<ManagerChannel> ManagerChannel::take() {
+std::unique_ptr<Channel> Channel::take() {
   const auto text = environment_variable(kPmiDescriptorVariable);
   if (!text) return nullptr;
   const std::intptr_t handle = parse_integer(*text).value_or(0);
   if (GetFileType(windows::as_handle(handle)) != FILE_TYPE_PIPE) {
-    fail(ErrorClass::other,
-         "PMI_FD={} should name the connection to the process manager, but that is not open.\n  A wrapper between "
-         "mpiexec and the program must let it inherit handles. To run as a job of one rank, unset PMI_FD.",
-         *text);
+    fail(
+        "PMI_FD={} should name the connection to the process manager, but that is not open.\n  A wrapper between "
+        "mpiexec and the program must let it inherit handles. To run as a job of one rank, unset PMI_FD.",
+        *text);
   }
   SetHandleInformation(windows::as_handle(handle), HANDLE_FLAG_INHERIT, 0);
   // These change both the process's variables and the C library's copy of them.
   _putenv_s(kPmiDescriptorVariable, "");
-  _putenv_s(kInsideRankVariable, "1");
+  _putenv_s(kInsideRankVariable, inside_rank_mark().c_str());
   unbuffer_stdout();
   read_ahead = new ReadAhead(windows::as_handle(handle));
-  return std::make_unique<ManagerChannel>(handle);
+  return std::make_unique<Channel>(handle);
 }
 
-ManagerChannel::~ManagerChannel() {
+Channel::~Channel() {
   delete std::exchange(read_ahead, nullptr);
   CloseHandle(windows::as_handle(handle_));
 }
 
-void ManagerChannel::write(std::string_view text) const {
+void Channel::write(std::string_view text) const {
   const HANDLE pipe = windows::as_handle(handle_);
   const windows::Object done = windows::new_event();
   OVERLAPPED overlapped{.hEvent = done.get()};
@@ -109,16 +110,16 @@ void ManagerChannel::write(std::string_view text) const {
   const bool has_begun = WriteFile(pipe, text.data(), static_cast<DWORD>(text.size()), nullptr, &overlapped) ||
                          GetLastError() == ERROR_IO_PENDING;
   if (!has_begun || !GetOverlappedResult(pipe, &overlapped, &count, TRUE)) {
-    fail(ErrorClass::other, "lost the process manager: {}", windows::reason(GetLastError()));
+    fail("lost the process manager: {}", windows::reason(GetLastError()));
   }
 }
 
-std::string ManagerChannel::read() const { return read_ahead->take(); }
+std::string Channel::read() const { return read_ahead->take(); }
 
-bool ManagerChannel::is_readable() const { return read_ahead->is_done(); }
+bool Channel::is_readable() const { return read_ahead->is_done(); }
 
-std::intptr_t ManagerChannel::wait_handle() const { return windows::as_number(read_ahead->event()); }
+std::intptr_t Channel::wait_handle() const { return windows::as_number(read_ahead->event()); }
 
-std::optional<std::int64_t> ManagerChannel::process_id() const { return std::nullopt; }
+std::optional<std::int64_t> Channel::process_id() const { return std::nullopt; }
 
-}  // namespace tessera::mpi
+}  // namespace tessera::bootstrap_pmi1

@@ -1,0 +1,7 @@
+if(TESSERA_PMIX AND TESSERA_PMIX_LIBRARY AND TESSERA_PMIX_INCLUDE_DIR)
+  tessera_builtin_plugin(bootstrap-pmix client_posix.cpp)
+  target_include_directories(bootstrap-pmix SYSTEM PRIVATE ${TESSERA_PMIX_INCLUDE_DIR})
+  target_link_libraries(bootstrap-pmix PRIVATE tessera-job-protocol ${TESSERA_PMIX_LIBRARY})
+elseif(NOT WIN32)
+  message(STATUS "libpmix was not found or not wanted, so ranks will not start under srun --mpi=pmix or prterun")
+endif()
