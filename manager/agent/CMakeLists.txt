@@ -7,7 +7,11 @@ tessera_sources(tessera-agent-code
   binding/topology_windows.cpp
   heartbeat_relay.cpp
   local_world.cpp
+  pmi_recovery_posix.cpp
+  pmi_recovery_windows.cpp
   program.cpp
+  program_loading_posix.cpp
+  program_loading_windows.cpp
   rank.cpp
   recorder.cpp
   stage.cpp

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/config/settings_file.hpp"
+#include "manager/agent/program_loading.hpp"
 #include "manager/agent/stage.hpp"
 #include "manager/os/program_search.hpp"
 #include "manager/os/system.hpp"
@@ -38,8 +39,8 @@ constexpr auto kMachinesOwn =
     std::to_array<std::string_view>({"COMPUTERNAME", "HOSTNAME", kStandInVariable, "XDG_RUNTIME_DIR"});
 
 // They belong to a job that mpiexec itself was started from.
-constexpr auto kOuterJobsPrefixes =
-    std::to_array<std::string_view>({"PMI_", "PMIX_", "OMPI_COMM_WORLD_", "MPI_LOCAL", "MPI_NODE_", "MPI_INSIDE_RANK"});
+constexpr auto kOuterJobsPrefixes = std::to_array<std::string_view>(
+    {"PMI_", "PMIX_", "OMPI_COMM_WORLD_", "MPI_AGENT_", "MPI_LOCAL", "MPI_NODE_", "MPI_INSIDE_RANK"});
 
 template <class Names>
 bool is_among(const Names& names, std::string_view name) {
@@ -121,6 +122,7 @@ Program resolve_program(const Command& command, const Prepare& world, const Stag
   // Python would keep what it prints back from a pipe, and lose it in a crash.
   if (!program.environment.find("PYTHONUNBUFFERED")) program.environment.set("PYTHONUNBUFFERED", "1");
   if (!stage.folder().empty()) program.environment.set("MPI_STAGE_DIR", stage.folder());
+  choose_mpi_library(program.environment, world.keeps_mpi);
 
   const std::optional<std::string> staged = stage.copy_of_program(command.program);
   try {

@@ -6,6 +6,7 @@
 
 #include "manager/io/pipes.hpp"
 #include "manager/os/program_search.hpp"
+#include "protocol/audit_contract.h"
 #include "protocol/job_variables.hpp"
 #include "protocol/pmi_wire.hpp"
 
@@ -13,6 +14,15 @@ namespace tessera::manager {
 namespace {
 
 constexpr std::size_t kChannelReadSize = 4096;
+
+// Both follow "rank R on node N".
+constexpr std::string_view kOtherMpiWarning =
+    "runs on another MPI library than Tessera's, so -check, -profile and the deadlock detector do not see it.\n"
+    "  It may be linked statically, or stand behind a container or a wrapper that drops LD_AUDIT. If that is meant, "
+    "pass -keep-mpi.";
+constexpr std::string_view kClearedEnvironmentWarning =
+    "ran \"env -i\", which drops the job's variables, and never joined the job.\n"
+    "  An MPI program behind it has run alone, on its own library. To hold variables back, use mpiexec -genvnone.";
 
 }  // namespace
 
@@ -39,6 +49,7 @@ void Rank::spawn(ChildRequest request, Environment environment, bool takes_input
   PipeEnds error = pipe_from_child();
   PipeEnds channel = duplex_pipe();
   environment.set(kPmiDescriptorVariable, std::to_string(channel.theirs.get()));
+  recovery_.emplace(channel.theirs, environment);
   request.environment = environment.entries();
   request.standard = {input.theirs.get(), output.theirs.get(), error.theirs.get()};
   request.shared = channel.theirs.get();
@@ -58,6 +69,8 @@ void Rank::ended(std::int32_t status, std::string cause) {
   child_ = 0;
   input_.reset();
   channel_.reset();
+  recovery_.reset();
+  if (has_cleared_environment_ && phase_ == Phase::running) warn("cleared-environment", kClearedEnvironmentWarning);
   agent_.recorder.conclude(process_);
   agent_.tell_controller(RankEnded{process_, phase_, status, std::move(cause)});
   if (is_done()) agent_.rank_done();
@@ -73,13 +86,31 @@ void Rank::read_lines() {
     if (bytes.empty()) return;
     unfinished_line_ += bytes;
     for (std::size_t end = 0; (end = unfinished_line_.find('\n')) != std::string::npos;) {
-      line_received_(std::string_view(unfinished_line_).substr(0, end));
+      hear(std::string_view(unfinished_line_).substr(0, end));
       unfinished_line_.erase(0, end + 1);
     }
     if (unfinished_line_.size() > pmi::kMaxLine) return line_received_(unfinished_line_);
     // A rank that asks and never listens must not fill our memory with answers.
     if (channel_) channel_->when_written([this] { read_lines(); });
   });
+}
+
+void Rank::hear(std::string_view line) {
+  if (line == TESSERA_AUDIT_CLEARED_LINE) {
+    has_cleared_environment_ = true;
+    return;
+  }
+  if (line.starts_with("cmd=init ")) {
+    const pmi::Message init = pmi::Message::parse(line).value_or(pmi::Message(""));
+    if (init.number("pmi_version") == 1 && !init.number(pmi::kOwnLibraryKey)) warn("other-mpi", kOtherMpiWarning);
+  }
+  line_received_(line);
+}
+
+void Rank::warn(std::string_view topic, std::string_view message) {
+  std::string line = pmi::Message("warning").add("topic", topic).add("message", pmi::percent_encode(message)).line();
+  line.pop_back();
+  agent_.tell_controller(RankLine{process_, std::move(line)});
 }
 
 void Rank::give_input(std::string_view bytes) {

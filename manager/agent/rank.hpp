@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "manager/agent/pmi_recovery.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/agent/recorder.hpp"
 #include "manager/io/event_loop.hpp"
@@ -60,6 +61,8 @@ class Rank {
   void read_output(Stream stream);
   void end_output(Stream stream);
   void read_lines();
+  void hear(std::string_view line);
+  void warn(std::string_view topic, std::string_view message);
   void ended(std::int32_t status, std::string cause);
 
   const AgentContext& agent_;
@@ -70,7 +73,9 @@ class Rank {
   std::array<Source, 2> sources_;
   std::optional<Pipe> input_;
   std::optional<Pipe> channel_;
+  std::optional<PmiRecovery> recovery_;
   std::string unfinished_line_;
+  bool has_cleared_environment_ = false;
 };
 
 }  // namespace tessera::manager

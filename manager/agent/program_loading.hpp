@@ -1,0 +1,11 @@
+#pragma once
+
+#include "manager/agent/program.hpp"
+
+namespace tessera::manager {
+
+// Sets the variables that make a rank, and whatever it starts, load this installation's MPI libraries in place of
+// others. With `keeps_mpi` it only takes out those of an outer job.
+void choose_mpi_library(Environment& environment, bool keeps_mpi);
+
+}  // namespace tessera::manager
