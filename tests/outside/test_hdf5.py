@@ -4,7 +4,6 @@ BUILD_DIR=build python3 -m pytest tests/outside/test_hdf5.py
 """
 
 import array
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -30,8 +29,7 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize(("transport", "ranks"), [("shm", 1), ("shm", 4), ("tcp", 3)])
 def test_serial_h5dump_reads_what_the_ranks_wrote(program, transport, ranks, tmp_path):
     job = [PREFIX / "bin" / "mpiexec", "--mca", "transport", transport, "-n", str(ranks), program, "grid.h5"]
-    environment = {**os.environ, "LD_LIBRARY_PATH": str(PREFIX / "lib")}
-    output = subprocess.check_output(job, cwd=tmp_path, env=environment, text=True, timeout=120)
+    output = subprocess.check_output(job, cwd=tmp_path, text=True, timeout=120)
     assert "Tessera" in output
     for name in ("collective", "independent", "chunked", "compressed"):
         subprocess.check_output(["h5dump", "-d", name, "-b", "NATIVE", "-o", name, "grid.h5"], cwd=tmp_path)

@@ -35,8 +35,7 @@ def test_netpipe_checks_every_byte(tmp_path, transport, mode):
 @pytest.mark.parametrize("ranks", [2, 3, 8])
 @pytest.mark.parametrize("name", ["IMB-MPI1", "IMB-NBC", "IMB-RMA"])
 def test_intels_benchmarks_finish(tmp_path, name, ranks, transport):
-    # A copy, since the original's RPATH leads to Intel's own library.
-    program = shutil.copy(named_by("IMPI_PREFIX") / "bin" / name, tmp_path)
+    program = named_by("IMPI_PREFIX") / "bin" / name
     (tmp_path / "lengths").write_text("0\n8\n1024\n65536\n1048576\n")
     said = run_job(tmp_path, ranks, program, "-npmin", ranks, "-iter", 5, "-msglen", "lengths", transport=transport)
     assert said.count("# Benchmarking") >= 10

@@ -1,51 +1,25 @@
-"""Debian's ScaLAPACK and PBLAS drivers, which check their own results, on one host and across two."""
+"""Debian's ScaLAPACK and PBLAS drivers for MPICH and for Open MPI, which check their own results."""
 
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from prebuilt import PREFIX, run_job
 
-sys.path.append(str(Path(__file__).parents[1] / "cluster"))
-from lab import Lab, obstacle  # noqa: E402
-
-FOLDER = next(Path("/usr/lib").glob("*/scalapack/mpich-tests"), Path("/nonexistent"))
-DRIVERS = [pytest.param(path, id=path.name) for path in sorted([*FOLDER.glob("x[sdcz]*"), *FOLDER.glob("PBLAS/*tst")])]
-MENDED = ("-genv", "LD_PRELOAD", "./zero_estimate.so")
+DRIVERS = [
+    pytest.param(folder, driver, id=f"{folder.name.removesuffix('-tests')}-{driver.name}")
+    for folder in sorted(Path("/usr/lib").glob("*/scalapack/*-tests"))
+    for driver in sorted([*folder.glob("x[sdcz]*"), *folder.glob("PBLAS/*tst")])
+]
 
 
-def prepare(folder):
-    for data in [*FOLDER.glob("*.dat"), *FOLDER.glob("PBLAS/*.dat")]:
-        shutil.copy(data, folder)
+@pytest.mark.parametrize(("folder", "driver"), DRIVERS)
+def test_driver_passes_its_own_checks(site, folder, driver):
+    for data in [*folder.glob("*.dat"), *folder.glob("PBLAS/*.dat")]:
+        shutil.copy(data, site.folder)
     source = Path(__file__).with_name("zero_estimate.c")
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", "zero_estimate.so"], cwd=folder, check=True)
-
-
-def check(said):
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", "zero_estimate.so"], cwd=site.folder, check=True)
+    said = site.run(4, "-genv", "LD_PRELOAD", "./zero_estimate.so", driver)
     assert re.search(r"PASSED|Passed", said)
     assert not re.search(r"\b[1-9]\d* tests completed and failed|\* FAILED|FAILED *$", said, re.MULTILINE)
-
-
-@pytest.fixture(scope="module")
-def first_of_two_hosts():
-    if why := obstacle():
-        pytest.skip(why)
-    with Lab(PREFIX) as lab:
-        prepare(lab.shared)
-        yield lab.add_cluster("alpha", "beta", slots=2)[0]
-
-
-@pytest.mark.parametrize("driver", DRIVERS)
-def test_on_one_host(tmp_path, driver):
-    prepare(tmp_path)
-    check(run_job(tmp_path, 4, *MENDED, driver))
-
-
-@pytest.mark.parametrize("driver", DRIVERS)
-def test_across_two_hosts(first_of_two_hosts, driver):
-    result = first_of_two_hosts.run("mpiexec", "-n", 4, *MENDED, driver, timeout=600)
-    assert result.returncode == 0, result.stdout[-2000:] + result.stderr
-    check(result.stdout + result.stderr)
