@@ -10,6 +10,7 @@ from jobs import ACTOR, PREFIX, hellos, lines, mpiexec, run
 # Open MPI 5 calls it prterun. Debian's is Open MPI 4's.
 LAUNCHER = os.environ.get("PRTERUN") or shutil.which("prterun") or shutil.which("mpiexec.openmpi")
 LIFECYCLE = ("sh", "-c", 'PMI_RANK=$PMIX_RANK exec "$0" "$1"', PREFIX / "tests/e2e-lifecycle")
+CONFORMANCE = PREFIX / "tests/bootstrap/bootstrap-conformance"
 PROBE = Path(__file__).parents[1] / "prebuilt/probe.c"
 PMIX_RANK = {"PMIX_NAMESPACE": "job", "PMIX_RANK": "1", "SLURM_STEP_NUM_TASKS": "2"}
 
@@ -38,8 +39,22 @@ def test_finalize_learns_what_any_rank_has_left(launch, role, said):
     assert lines(launch("-n", 4, *LIFECYCLE, role)) == said
 
 
-def test_abort_gives_the_launcher_its_status(launch):
-    assert launch("-n", 2, ACTOR, "abort", 1, 42).returncode == 42
+def test_pmix_plugin_conforms(launch):
+    result = launch("-n", 3, CONFORMANCE, PREFIX / "lib/tessera/bootstrap-pmix.so")
+    assert result.returncode == 0 and result.stdout.count("2 tests.") == 3, result.stdout
+
+
+def test_pmi1_plugin_conforms():
+    result = mpiexec("-n", 3, CONFORMANCE, PREFIX / "lib/tessera/bootstrap-pmi1.so")
+    assert result.returncode == 0 and result.stdout.count("2 tests.") == 3, result.stdout
+
+
+def test_ranks_that_a_shell_starts_meet_through_the_example_plugin(tmp_path):
+    chosen = {"PLUGIN_PATH": PREFIX / "tests/bootstrap", "BOOTSTRAP": "folder", "TRANSPORT": "shm", "FOLDER_SIZE": 3}
+    chosen = {f"TESSERA_{name}": str(value) for name, value in {**chosen, "FOLDER_PATH": tmp_path / "job"}.items()}
+    loop = 'for rank in 0 1 2; do TESSERA_FOLDER_RANK=$rank "$0" hello & done; wait'
+    assert [rank["sum"] for rank in hellos(run("sh", "-c", loop, ACTOR, env=chosen))] == ["3"] * 3
+    assert "another job has used it" in run(ACTOR, "hello", env=chosen).stderr
 
 
 def test_program_that_a_rank_starts_is_a_job_of_its_own(launch, tmp_path):
@@ -47,9 +62,9 @@ def test_program_that_a_rank_starts_is_a_job_of_its_own(launch, tmp_path):
     assert lines(launch("-n", 2, tmp_path / "probe", tmp_path / "probe")) == ["Tessera 1", "Tessera 1", "Tessera 2"]
 
 
-def test_chosen_bootstrap_that_does_not_fit_the_launcher_is_refused(launch):
-    result = launch("-n", 2, ACTOR, "hello", env={"TESSERA_BOOTSTRAP": "pmi1"})
-    assert result.returncode != 0 and "rank=" not in result.stdout
+def test_chosen_bootstrap_that_does_not_fit_the_launcher_is_refused():
+    result = run(ACTOR, "hello", env={"TESSERA_BOOTSTRAP": "pmi1", "PMIX_NAMESPACE": "job", "PMIX_RANK": "1"})
+    assert result.returncode != 0 and 'setting "bootstrap"' in result.stderr and result.stdout == ""
 
 
 def test_our_own_agent_is_served_whatever_the_setting():

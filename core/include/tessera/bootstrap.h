@@ -57,7 +57,8 @@ typedef struct tessera_bootstrap {
   int (*join)(tessera_bootstrap_client* client, int needs_all_ranks, tessera_bootstrap_job* job, tessera_error* error);
   int (*leave)(tessera_bootstrap_client* client, tessera_error* error);
 
-  /* Keys and values are printable and hold no space. Other ranks see the value after the next fence. */
+  /* Keys and values are printable, not empty, and hold no space; a key has only letters, digits and "-". A rank puts a
+   * key once. Other ranks see the value after the next fence. */
   int (*put)(tessera_bootstrap_client* client, const char* key, const char* value, tessera_error* error);
   /* Sets `value`, which lasts until the next call, or makes it null if there is none. Except with
    * TESSERA_BOOTSTRAP_ANY_RANK, the host asks only for what that rank has put before a fence that has ended. */
