@@ -32,9 +32,9 @@ endif()
 
 # Builds KIND-NAME.so or KIND-NAME.dll in the current build folder. It exports only its entry.
 function(tessera_add_plugin target)
-  if(NOT target MATCHES "^(transport|auth|launcher)-[a-z0-9_-]+$")
-    message(FATAL_ERROR "A plugin is named KIND-NAME in lower case, where KIND is transport, auth or launcher; "
-                        "not \"${target}\".")
+  if(NOT target MATCHES "^(transport|auth|launcher|bootstrap)-[a-z0-9_-]+$")
+    message(FATAL_ERROR "A plugin is named KIND-NAME in lower case, where KIND is transport, auth, launcher or "
+                        "bootstrap; not \"${target}\".")
   endif()
   add_library(${target} MODULE ${ARGN})
   target_link_libraries(${target} PRIVATE Tessera::plugin)

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "manager/agent/program.hpp"
+#include "manager/os/environment.hpp"
 #include "manager/io/handle.hpp"
 
 namespace tessera::manager {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "manager/agent/program.hpp"
+#include "manager/os/environment.hpp"
 
 namespace tessera::manager {
 

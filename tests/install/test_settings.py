@@ -14,7 +14,15 @@ def test_info_lists_the_plugins_of_a_moved_installation(prefix):
     report = json.loads(run(prefix / "bin/mpictl", "info", "--json"))
     assert report["prefix"] == str(prefix)
     loaded = {(plugin["kind"], plugin["name"]) for plugin in report["plugins"] if plugin["refusal"] is None}
-    assert loaded == {("transport", "shm"), ("transport", "tcp"), ("auth", "password"), ("launcher", "posix")}
+    required = {("transport", "shm"), ("transport", "tcp"), ("auth", "password"), ("launcher", "posix")}
+    assert loaded - {("bootstrap", "pmix")} == required | {("bootstrap", "pmi1")}
+
+
+def test_info_and_check_pass_where_the_pmix_plugin_cannot_be_loaded(prefix, tmp_path):
+    (tmp_path / "bootstrap-pmix.so").write_text("cannot be loaded, as without libpmix")
+    flags = ("--mca", "plugin_path", tmp_path, "--mca", "smpd.port", "1")
+    assert "bootstrap pmix: refused" in run(prefix / "bin/mpictl", "info", *flags)
+    run(prefix / "bin/mpictl", "check", *flags)
 
 
 def test_info_says_why_a_file_is_refused(prefix, tmp_path):
