@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <string>
 #include <vector>
 
 #include "manager/agent/program_loading.hpp"
@@ -19,35 +20,54 @@ constexpr std::size_t kLongestAuditEntry = 254;
 // guesses at the size of such a block, and now and then crashes on its guess. It finds the blocks without.
 constexpr std::string_view kSanitizerOption = "intercept_tls_get_addr=0";
 
-// LD_AUDIT cannot quote a colon, so such an installation goes by a descriptor of this agent's.
-std::string audit_library() {
-  std::string path = installation_prefix() + TESSERA_AUDIT_FILE;
-  if (path.find(':') == std::string::npos && path.size() <= kLongestAuditEntry) return path;
+constexpr std::string_view kSuppressionsFile = "/libexec/tessera-audit.supp";
+
+// Neither LD_AUDIT nor VALGRIND_OPTS can quote its separator, so a path that holds one goes by a descriptor of this
+// agent's.
+std::string installed_file(std::string_view file, char separator) {
+  std::string path = installation_prefix() + std::string(file);
+  if (path.find(separator) == std::string::npos && path.size() <= kLongestAuditEntry) return path;
   static const int folder = ::open(installation_prefix().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
-  return fmt::format("/proc/{}/fd/{}{}", ::getpid(), folder, TESSERA_AUDIT_FILE);
+  return fmt::format("/proc/{}/fd/{}{}", ::getpid(), folder, file);
 }
 
-// In a list with colons, where a later item beats an earlier one.
-void replace_item(Environment& environment, const std::string& name, std::string_view ending,
-                  std::optional<std::string_view> item) {
-  std::vector<std::string> items = split(environment.find(name).value_or(""), ':');
-  const auto removed = std::erase_if(items, [&](const std::string& old) { return old.ends_with(ending); });
-  if (!item && removed == 0) return;
-  if (item) items.emplace(items.begin(), *item);
-  items.empty() ? environment.erase(name) : environment.set(name, join(items, ":"));
+// Of a variable that holds a list.
+struct Item {
+  std::string variable;
+  char separator;
+  std::string text;
+  std::string_view ending;  // the same in every installation
+};
+
+std::vector<Item> audit_items() {
+  return {{"LD_AUDIT", ':', installed_file(TESSERA_AUDIT_FILE, ':'), TESSERA_AUDIT_FILE},
+          {"GLIBC_TUNABLES", ':', TESSERA_AUDIT_AGENTS_TUNABLE, TESSERA_AUDIT_AGENTS_TUNABLE},
+          {"LSAN_OPTIONS", ':', std::string(kSanitizerOption), kSanitizerOption},
+          {"VALGRIND_OPTS", ' ', "--suppressions=" + installed_file(kSuppressionsFile, ' '), kSuppressionsFile}};
+}
+
+// Ours is the first in its list, so that the user's own items beat it.
+void add(Environment& environment, const Item& item) {
+  const std::string own = environment.find(item.variable).value_or("");
+  environment.set(item.variable, own.empty() ? item.text : item.text + item.separator + own);
+}
+
+void remove(Environment& environment, const Item& item) {
+  std::vector<std::string> items = split(environment.find(item.variable).value_or(""), item.separator);
+  if (std::erase_if(items, [&](const std::string& old) { return old.ends_with(item.ending); }) == 0) return;
+  items.empty() ? environment.erase(item.variable) : environment.set(item.variable, join(items, {&item.separator, 1}));
 }
 
 }  // namespace
 
 void choose_mpi_library(Environment& environment, bool keeps_mpi) {
-  const std::string library = audit_library();
-  const bool redirects = !keeps_mpi && ::access(library.c_str(), R_OK) == 0;
-  const bool was_redirected = environment.find("LD_AUDIT").value_or("").find(TESSERA_AUDIT_FILE) != std::string::npos;
-  if (!redirects && !was_redirected) return;
-  const auto if_wanted = [&](std::string_view item) { return redirects ? std::optional(item) : std::nullopt; };
-  replace_item(environment, "LD_AUDIT", TESSERA_AUDIT_FILE, if_wanted(library));
-  replace_item(environment, "GLIBC_TUNABLES", TESSERA_AUDIT_AGENTS_TUNABLE, if_wanted(TESSERA_AUDIT_AGENTS_TUNABLE));
-  replace_item(environment, "LSAN_OPTIONS", kSanitizerOption, if_wanted(kSanitizerOption));
+  const std::vector<Item> items = audit_items();
+  const bool is_nested = environment.find("LD_AUDIT").value_or("").find(TESSERA_AUDIT_FILE) != std::string::npos;
+  const bool redirects = !keeps_mpi && ::access(items.front().text.c_str(), R_OK) == 0;
+  for (const Item& item : items) {
+    if (is_nested) remove(environment, item);
+    if (redirects) add(environment, item);
+  }
 }
 
 }  // namespace tessera::manager

@@ -6,7 +6,7 @@ import sys
 import pytest
 from programs import MPIEXEC, PREFIX, PROBE, build, library_of, lines, mpiexec, needs, run
 
-LOADER_VARIABLES = "echo $LD_AUDIT/$GLIBC_TUNABLES/$LSAN_OPTIONS"
+LOADER_VARIABLES = "echo $LD_AUDIT/$GLIBC_TUNABLES/$LSAN_OPTIONS$VALGRIND_OPTS"
 VERSION_OF = """
 import ctypes, sys
 text = ctypes.create_string_buffer(8192)
@@ -90,10 +90,11 @@ def test_leak_is_still_found(tmp_path):
     assert result.returncode != 0 and "detected memory leaks" in result.stderr
 
 
-def test_valgrind_sees_the_program_to_its_end(for_mpich):
-    result = mpiexec(needs("valgrind"), "--tool=none", for_mpich, "grep -c none-.*-linux /proc/$PPID/maps")
-    said = lines(result)
-    assert said[1] == "Tessera 1" and int(said[0]) > 0
+def test_valgrind_finds_nothing_to_report_and_keeps_a_program_with_large_tls(tmp_path):
+    library = build("cc", tmp_path / "libroom.so", "-shared", "-fPIC", source="__thread char room[1 << 16];")
+    program = build("mpicc.mpich", tmp_path / "probe", PROBE, "-Wl,--no-as-needed", library, "-Wl,--as-needed")
+    said = quietly(mpiexec(needs("valgrind"), "-q", program, "grep -q memcheck /proc/$PPID/maps && echo memcheck"))
+    assert said == ["Tessera 1", "memcheck"]
 
 
 @pytest.fixture(scope="module")

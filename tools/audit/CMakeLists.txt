@@ -9,3 +9,6 @@ set_target_properties(tessera-audit PROPERTIES
   PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 install(TARGETS tessera-audit LIBRARY DESTINATION libexec)
+
+configure_file(tessera-audit.supp ${PROJECT_BINARY_DIR}/libexec/tessera-audit.supp COPYONLY)
+install(FILES tessera-audit.supp DESTINATION libexec)

@@ -16,13 +16,15 @@ class StartupDiagnosis {
   // MPI_Init fail instead, with a message that `note` recognises.
   static Variable open_mpi_trap();
 
-  // Whether the bytes only repeat what another rank on the node has said.
+  // Whether the bytes only repeat what another rank has said.
   bool note(const std::string& node, std::string_view bytes);
   // Lines to add to the report of a failure.
   std::string advice() const;
 
  private:
   std::map<std::string, std::set<std::string>> nodes_by_missing_library_;
+  std::set<std::string> missing_symbols_;
+  std::string audit_message_;  // the latest
   bool saw_open_mpi_ = false;
 };
 
