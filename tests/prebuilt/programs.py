@@ -6,10 +6,24 @@ from pathlib import Path
 
 import pytest
 
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("cluster", "e2e")]
+import lab  # noqa: E402
 from jobs import ACTOR, MPIEXEC, PREFIX, hellos, lines, mpiexec, run  # noqa: E402
 
-__all__ = ["ACTOR", "MPIEXEC", "PREFIX", "PROBE", "build", "hellos", "library_of", "lines", "mpiexec", "needs", "run"]
+__all__ = [
+    "ACTOR",
+    "MPIEXEC",
+    "PREFIX",
+    "PROBE",
+    "build",
+    "hellos",
+    "lab",
+    "library_of",
+    "lines",
+    "mpiexec",
+    "needs",
+    "run",
+]
 
 PROBE = Path(__file__).with_name("probe.c")
 

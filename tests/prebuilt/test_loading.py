@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from programs import MPIEXEC, PREFIX, PROBE, build, library_of, lines, mpiexec, needs, run
+from programs import MPIEXEC, PREFIX, PROBE, build, lab, library_of, lines, mpiexec, needs, run
 
 LOADER_VARIABLES = "echo $LD_AUDIT/$GLIBC_TUNABLES/$LSAN_OPTIONS$VALGRIND_OPTS"
 VERSION_OF = """
@@ -26,6 +26,17 @@ def test_our_library_beats_an_rpath(for_mpich):
 
 def test_programs_for_two_mpis_share_a_job(for_mpich, for_open_mpi):
     assert quietly(mpiexec("-n", 2, for_open_mpi, ":", for_mpich)) == ["Tessera 3"]
+
+
+def test_our_library_loads_on_every_node(for_mpich, for_open_mpi):
+    if why := lab.obstacle():
+        pytest.skip(why)
+    with lab.Lab(PREFIX) as hosts:
+        shutil.copy(for_mpich, hosts.shared / "for-mpich")
+        shutil.copy(for_open_mpi, hosts.shared / "for-open-mpi")
+        alpha, _ = hosts.add_cluster("alpha", "beta")
+        job = ("mpiexec", "-host", "beta", "./for-mpich", ":", "-host", "alpha", "./for-open-mpi")
+        assert quietly(alpha.run(*job, env={"LD_LIBRARY_PATH": ""})) == ["Tessera 2"]
 
 
 def test_keep_mpi_leaves_a_program_on_its_own_library(for_mpich):
@@ -88,6 +99,20 @@ def test_leak_is_still_found(tmp_path):
     source = "#include <stdlib.h>\nint main(void) { for (int i = 0; i < 9; ++i) *(char*)malloc(77) = 0; }"
     result = mpiexec("setarch", "-R", build("cc", tmp_path / "leaks", "-fsanitize=address", source=source))
     assert result.returncode != 0 and "detected memory leaks" in result.stderr
+
+
+def test_leak_sanitizer_does_not_misread_dynamic_tls(tmp_path):
+    source = "__thread void* kept[4]; void keep(void* block) { kept[0] = block; }"
+    library = build("cc", tmp_path / "libkeep.so", "-shared", "-fPIC", source=source)
+    # It takes a block that lies 16 bytes into a page for one of an old glibc's, with a header.
+    source = """#include <stdlib.h>
+        void keep(void*);
+        int main(void) {
+          for (size_t last = 0; (last + 48) % 4096 != 16;) free((void*)(last = (size_t)malloc(32)));
+          keep(malloc(50));
+        }"""
+    program = build("cc", tmp_path / "program", "-fsanitize=address", library, source=source)
+    assert quietly(mpiexec("setarch", "-R", program)) == []
 
 
 def test_valgrind_finds_nothing_to_report_and_keeps_a_program_with_large_tls(tmp_path):
