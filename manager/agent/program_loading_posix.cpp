@@ -16,8 +16,8 @@ namespace {
 // glibc silently skips a longer entry of LD_AUDIT.
 constexpr std::size_t kLongestAuditEntry = 254;
 
-// Audited, a program's libraries get their TLS from malloc. LeakSanitizer, on its own or within AddressSanitizer,
-// guesses at the size of such a block, and now and then crashes on its guess. It finds the blocks without.
+// Audited, a program's libraries get their TLS from malloc. The sanitizers guess at the size of such a block, and now
+// and then crash on their guess. AddressSanitizer reads LSAN_OPTIONS too.
 constexpr std::string_view kSanitizerOption = "intercept_tls_get_addr=0";
 
 constexpr std::string_view kSuppressionsFile = "/libexec/tessera-audit.supp";
@@ -43,6 +43,7 @@ std::vector<Item> audit_items() {
   return {{"LD_AUDIT", ':', installed_file(TESSERA_AUDIT_FILE, ':'), TESSERA_AUDIT_FILE},
           {"GLIBC_TUNABLES", ':', TESSERA_AUDIT_AGENTS_TUNABLE, TESSERA_AUDIT_AGENTS_TUNABLE},
           {"LSAN_OPTIONS", ':', std::string(kSanitizerOption), kSanitizerOption},
+          {"TSAN_OPTIONS", ':', std::string(kSanitizerOption), kSanitizerOption},
           {"VALGRIND_OPTS", ' ', "--suppressions=" + installed_file(kSuppressionsFile, ' '), kSuppressionsFile}};
 }
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 from programs import MPIEXEC, PREFIX, PROBE, build, lab, library_of, lines, mpiexec, needs, run
 
-LOADER_VARIABLES = "echo $LD_AUDIT/$GLIBC_TUNABLES/$LSAN_OPTIONS$VALGRIND_OPTS"
+LOADER_VARIABLES = "echo $LD_AUDIT/$GLIBC_TUNABLES/$LSAN_OPTIONS$TSAN_OPTIONS$VALGRIND_OPTS"
 VERSION_OF = """
 import ctypes, sys
 text = ctypes.create_string_buffer(8192)
@@ -44,7 +44,7 @@ def test_keep_mpi_leaves_a_program_on_its_own_library(for_mpich):
 
 
 def test_nested_job_that_keeps_its_mpi_gets_none_of_the_outer_jobs_variables(for_mpich):
-    own = {"GLIBC_TUNABLES": "glibc.malloc.check=0", "LSAN_OPTIONS": ""}
+    own = {"GLIBC_TUNABLES": "glibc.malloc.check=0", "LSAN_OPTIONS": "", "TSAN_OPTIONS": "", "VALGRIND_OPTS": ""}
     said = quietly(mpiexec(MPIEXEC, "-keep-mpi", for_mpich, LOADER_VARIABLES, env=own))
     assert said == ["/glibc.malloc.check=0/", "MPICH 1"]
 
