@@ -92,7 +92,7 @@ int info(const Invocation& invocation) {
   (invocation.json ? print_json : print_text)(settings, found);
   settings.reject_unclaimed();
   plugins.chosen_transports();
-  for (const char* kind : {"auth", "launcher"}) {
+  for (const char* kind : {"auth", "launcher", "bootstrap"}) {
     if (settings.text(kind) != settings.get(kind).spec->default_value) plugins.chosen(kind);
   }
   return 0;

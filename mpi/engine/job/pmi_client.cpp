@@ -5,6 +5,12 @@
 #include "protocol/wait_report.hpp"
 
 namespace tessera::mpi {
+namespace {
+
+// For a plugin that has no wait handle.
+constexpr std::int64_t kManagerPollMicroseconds = 2000;
+
+}  // namespace
 
 PmiClient::PmiClient(const tessera_plugin& plugin)
     : plugin_(full_table<tessera_bootstrap>(plugin)),
@@ -68,8 +74,8 @@ void PmiClient::abort(int status, const std::optional<std::string>& message) {
 
 void PmiClient::await(Condition condition, const Subject& subject) {
   const std::intptr_t handle = wait_handle();
-  wait_until([&] { return !read_notifications() || condition.holds(); }, {.is_silent = handle == -1, .handle = handle},
-             subject);
+  const OutsideCause cause{.handle = handle, .recheck_us = handle == -1 ? kManagerPollMicroseconds : -1};
+  wait_until([&] { return !read_notifications() || condition.holds(); }, cause, subject);
   if (!condition.holds()) throw Error(ErrorClass::other, trouble_);
 }
 
