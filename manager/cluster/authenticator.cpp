@@ -5,6 +5,7 @@
 #include "core/plugin/plugins.hpp"
 #include "manager/cluster/messages.hpp"
 #include "support/os/installation.hpp"
+#include "support/printable.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "manager/cluster/messages.hpp"
+#include "support/printable.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -91,14 +92,6 @@ std::string fault_of(const std::exception& error) {
   std::string_view reason = error.what();
   if (reason.ends_with('.')) reason.remove_suffix(1);
   return fmt::format("{}: {}.", garbled ? "sent something that makes no sense" : "cannot be used", reason);
-}
-
-std::string printable(std::string_view text) {
-  std::string plain(text);
-  for (char& character : plain) {
-    if (static_cast<unsigned char>(character) < ' ' || character == '\x7f') character = '?';
-  }
-  return plain;
 }
 
 }  // namespace tessera::manager

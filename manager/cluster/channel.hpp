@@ -62,7 +62,4 @@ class Channel {
 // Any fault of a conversation, in words that follow the peer's name.
 std::string fault_of(const std::exception& error);
 
-// Without the characters by which somebody else's text could steer a terminal or forge a line of a log.
-std::string printable(std::string_view text);
-
 }  // namespace tessera::manager

@@ -4,6 +4,7 @@
 
 #include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
+#include "support/printable.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {

@@ -184,7 +184,7 @@ LocalListener::LocalListener(EventLoop& loop, const std::string& name, std::func
 
 LocalListener::~LocalListener() = default;
 
-// Unlike a socket, a pipe has no backlog but its spare instances, so a crowd of callers must wait for more.
+// Unlike a socket, a pipe has no backlog but its spare instances, so a burst of callers must wait for more.
 std::optional<LocalConnection> connect_locally(const std::string& name) {
   const std::wstring path = path_of(name);
   HANDLE opened = INVALID_HANDLE_VALUE;

@@ -9,6 +9,7 @@
 #include "manager/os/system.hpp"
 #include "manager/smpd/journal.hpp"
 #include "manager/smpd/logon.hpp"
+#include "support/printable.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {

@@ -1,7 +1,7 @@
 #include "manager/smpd/journal.hpp"
 
-#include "manager/cluster/channel.hpp"
 #include "manager/os/clock.hpp"
+#include "support/printable.hpp"
 
 namespace tessera::manager {
 

@@ -5,6 +5,6 @@ tessera_sources(mpiexec-test
   parsers_test.cpp
   placement_test.cpp
 )
-target_link_libraries(mpiexec-test PRIVATE tessera-mpiexec-code tessera-agent-code GTest::gtest_main)
+target_link_libraries(mpiexec-test PRIVATE tessera-mpiexec-code tessera-agent-code tessera-json GTest::gtest_main)
 set_target_properties(mpiexec-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME manager.mpiexec COMMAND mpiexec-test)

@@ -11,6 +11,7 @@
 #include "manager/mpiexec/pmi/spawn_request.hpp"
 #include "manager/protocol/job_messages.hpp"
 #include "protocol/pmi_wire.hpp"
+#include "support/quoting.hpp"
 #include "support/text.hpp"
 #include "tests/core/complaint.hpp"
 
@@ -85,6 +86,11 @@ TEST(CommandLine, SuggestionIsNeverTheOpposite) {
     EXPECT_EQ(complaint_of([&] { parse_command_line({flag, "p"}); }).find("Did you mean"), std::string::npos) << flag;
   EXPECT_COMPLAINT(parse_command_line({"--no-oversubscribe", "p"}), "\"--nooversubscribe\"");
   EXPECT_COMPLAINT(parse_command_line({"--oversubscibe", "p"}), "\"--oversubscribe\"");
+}
+
+TEST(Quoting, EscapesQuotesAndControlsAndDropsWhatIsNotUtf8) {
+  EXPECT_EQ(quote("a\"\\\n\x01\xc3\xa9"), "\"a\\\"\\\\\\n\\u0001\xc3\xa9\"");
+  EXPECT_EQ(quote("Latin-1 \xe9"), "\"Latin-1 \"");
 }
 
 TEST(SlurmHosts, ExpandsRangesAndCounts) {

@@ -2,6 +2,7 @@ add_executable(mpictl)
 tessera_sources(mpictl
   check.cpp
   info.cpp
+  job_client.cpp
   jobs.cpp
   main.cpp
   survey.cpp

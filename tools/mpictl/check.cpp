@@ -9,6 +9,7 @@
 #include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
 #include "support/os/installation.hpp"
+#include "support/printable.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {

@@ -9,6 +9,8 @@
 #include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
 #include "support/json.hpp"
+#include "support/printable.hpp"
+#include "tools/mpictl/job_client.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {
@@ -28,16 +30,13 @@ void add_new(Jobs& jobs, const Jobs& found) {
 
 // An mpiexec says what it likes, so its job's identity comes from the system.
 Task<> ask_mpiexec(Survey& survey, std::string endpoint, Frame request, Jobs& jobs) {
-  std::optional<LocalConnection> connection = connect_locally(endpoint);
-  if (!connection || !(connection->peer.same_as_ours || own_user().administrator)) co_return;
   const std::string id = endpoint.substr(kJobEndpointPrefix.size());
+  std::optional<LocalConnection> connection = connect_to_job(id);
+  if (!connection) co_return;
   Channel channel(survey.loop, stream_over(survey.loop, std::move(connection->stream)));
-  channel.expect_answers();
-  channel.set_deadline(seconds_in(survey.settings, "smpd.skip_timeout"), "and may be suspended");
+  const int seconds = seconds_in(survey.settings, "smpd.skip_timeout");
   try {
-    co_await greet(channel, TESSERA_AUTH_CALLER, std::string());
-    co_await channel.send(std::move(request));
-    const Frame answer = co_await channel.receive();
+    const Frame answer = co_await ask_job(channel, std::move(request), seconds);
     JobSummary job = as<JobList>(answer).jobs.at(0);
     job.id = id;
     job.user = user_name(connection->peer.id);

@@ -3,8 +3,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "manager/cluster/job_endpoint.hpp"
-#include "manager/net/local_endpoint.hpp"
+#include "support/printable.hpp"
+#include "tools/mpictl/job_client.hpp"
 #include "tools/mpictl/survey.hpp"
 
 namespace tessera::mpictl {
@@ -18,13 +18,9 @@ constexpr int kAnswerSeconds = 10;
 
 Task<> ask(EventLoop& loop, Handle stream, std::string job, std::string& explanation) {
   Channel channel(loop, stream_over(loop, std::move(stream)));
-  channel.expect_answers();
-  channel.set_deadline(kAnswerSeconds, "and may be suspended");
+  Frame request = framed(kWhy);
   try {
-    co_await greet(channel, TESSERA_AUTH_CALLER, std::string());
-    Frame request = framed(kWhy);
-    co_await channel.send(std::move(request));
-    const Frame answer = co_await channel.receive();
+    const Frame answer = co_await ask_job(channel, std::move(request), kAnswerSeconds);
     explanation = body_of(answer, kExplanation);
   } catch (const std::exception& fault) {
     throw std::runtime_error(fmt::format("the mpiexec of job {} {}", job, fault_of(fault)));
@@ -36,8 +32,8 @@ Task<> ask(EventLoop& loop, Handle stream, std::string job, std::string& explana
 // Only mpiexec sees all of a job's ranks, and it knows already what they are waiting for.
 int why(const Invocation& invocation) {
   const std::string& job = invocation.operand;
-  std::optional<LocalConnection> connection = connect_locally(std::string(kJobEndpointPrefix) + job);
-  if (!connection || !(connection->peer.same_as_ours || own_user().administrator)) {
+  std::optional<LocalConnection> connection = connect_to_job(job);
+  if (!connection) {
     throw std::runtime_error(fmt::format(
         "no job {} of yours was started on this machine.\n  \"mpictl jobs\" lists them, with the machine to ask on.",
         job));

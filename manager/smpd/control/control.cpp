@@ -25,6 +25,7 @@
 #include "manager/smpd/node_settings.hpp"
 #include "support/os/installation.hpp"
 #include "support/paths.hpp"
+#include "support/printable.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "manager/mpiexec/diagnostics/deadlock/explanation.hpp"
+#include "support/printable.hpp"
 
 namespace tessera::manager::deadlock {
 namespace {
@@ -30,12 +30,6 @@ struct Sketch {
   std::int64_t seconds = 0;
 };
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
-  return text;
-}
-
 std::string call_site(const waits::Thread& thread, const SourcePlaces& places) {
   for (const waits::CodeAddress& caller : thread.callers) {
     const auto place = places.find(caller);
@@ -52,10 +46,10 @@ std::string call_site(const waits::Thread& thread, const SourcePlaces& places) {
 
 class Sketcher {
  public:
-  Sketcher(const RankIndex& rank_index, const SourcePlaces& places) : roll_(rank_index), places_(places) {}
+  Sketcher(const RankIndex& rank_index, const SourcePlaces& places) : rank_index_(rank_index), places_(places) {}
 
   Sketch sketch(std::size_t place) {
-    const RankState& rank = roll_[place];
+    const RankState& rank = rank_index_[place];
     if (!rank.is_waiting())
       return {place, rank.has_ended ? "ended" : "running, or waiting in MPI for less than a second", {}};
     Sketch sketch{place, {}, {}, rank.report.threads.front().seconds};
@@ -63,7 +57,7 @@ class Sketcher {
       if (!sketch.text.empty()) sketch.text += "; another thread: ";
       sketch.text += printable((thread.call.empty() ? "MPI" : thread.call) + call_site(thread, places_));
       if (thread.is_in_fence) {
-        sketch.text += absent_from(thread.call, "", [&] { return roll_.world_of(place); });
+        sketch.text += absent_from(thread.call, "", [&] { return rank_index_.world_of(place); });
       } else if (is_collective(thread)) {
         add_collective(sketch, thread);
       } else {
@@ -75,7 +69,7 @@ class Sketcher {
 
  private:
   bool is_in(std::size_t place, const std::string& call, const std::string& key) const {
-    return std::ranges::any_of(roll_[place].report.threads, [&](const waits::Thread& thread) {
+    return std::ranges::any_of(rank_index_[place].report.threads, [&](const waits::Thread& thread) {
       return thread.call == call &&
              (key.empty() || thread.transfers.empty() || thread.transfers.front().communicator == key);
     });
@@ -90,16 +84,16 @@ class Sketcher {
     if (!is_new) return entry->second;
     Ranks absent = all;
     std::erase_if(absent, [&](std::size_t member) { return is_in(member, call, key); });
-    return entry->second = absent.empty() ? "" : ", without " + roll_.name(absent);
+    return entry->second = absent.empty() ? "" : ", without " + rank_index_.name(absent);
   }
 
   // The communicator of a window or a file is not one that the program knows.
   void add_collective(Sketch& sketch, const waits::Thread& thread) {
     const waits::Communicator& comm =
-        communicator_of(roll_[sketch.place].report, thread.transfers.front().communicator);
+        communicator_of(rank_index_[sketch.place].report, thread.transfers.front().communicator);
     if (!thread.call.starts_with("MPI_Win_") && !thread.call.starts_with("MPI_File_"))
       sketch.text += ", on " + name_of(comm);
-    const std::string& absent = absent_from(thread.call, comm.key, [&] { return roll_.members_of(comm); });
+    const std::string& absent = absent_from(thread.call, comm.key, [&] { return rank_index_.members_of(comm); });
     sketch.text += absent.empty() ? ", waiting for " + peer_of(thread.transfers.front(), sketch) : absent;
   }
 
@@ -120,7 +114,7 @@ class Sketcher {
       }
       const bool is_last = index + 1 == std::min(thread.transfers.size(), kMostTransfers);
       if (is_last || thread.transfers[index + 1].communicator != transfer.communicator) {
-        sketch.text += " on " + name_of(communicator_of(roll_[sketch.place].report, transfer.communicator));
+        sketch.text += " on " + name_of(communicator_of(rank_index_[sketch.place].report, transfer.communicator));
       }
     }
     if (thread.transfers.size() > kMostTransfers) sketch.text += ", and more";
@@ -128,13 +122,13 @@ class Sketcher {
 
   std::string peer_of(const waits::Transfer& transfer, Sketch& sketch) const {
     if (transfer.peer_rank == waits::kAny) return "any rank";
-    const std::optional<std::size_t> place = roll_.find(transfer.peer);
+    const std::optional<std::size_t> place = rank_index_.find(transfer.peer);
     if (!place) return fmt::format("rank {} of another job", transfer.peer.rank);
     sketch.peers.push_back({*place, transfer.peer_rank});
     return {kPeerMark};
   }
 
-  const RankIndex& roll_;
+  const RankIndex& rank_index_;
   const SourcePlaces& places_;
   std::map<std::string, std::string> absences_;
 };
