@@ -46,3 +46,8 @@ def test_objects_that_were_not_freed_are_only_noted():
     result = check("untidy")
     assert result.returncode == 0
     assert "check: note: in ranks 0-1, 1 datatype was never freed.\n" in result.stderr
+
+
+def test_job_in_which_no_rank_was_seen_does_not_pass():
+    result = mpiexec("-check", "true")
+    assert result.returncode == 1 and "no rank was seen" in result.stderr

@@ -27,3 +27,4 @@ tessera_fuzzer(tcp SOURCES tcp_stream.cpp ${tcp_parsers} LIBRARIES tessera-plugi
 target_include_directories(fuzz-tcp PRIVATE ${PROJECT_SOURCE_DIR})
 
 tessera_fuzzer(frames SOURCES frames.cpp LIBRARIES mpi-base mpi-engine)
+tessera_fuzzer(one-sided SOURCES one_sided.cpp LIBRARIES mpi-base mpi-engine mpi-objects mpi-services)
