@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace tessera::observation {
+namespace tessera::profiling {
 
 // Holds the name of a SharedMemory.
 inline constexpr const char* kVariable = "MPI_OBSERVATION";
@@ -115,4 +115,4 @@ struct Record {
   std::array<PeerRow, 32768> peers;
 };
 
-}  // namespace tessera::observation
+}  // namespace tessera::profiling

@@ -25,7 +25,7 @@ void append(std::vector<T>& items, T item) {
   if (items.size() < kMostItems) items.push_back(std::move(item));
 }
 
-std::string line_for(std::string_view command, const Transfer& transfer) {
+std::string line_for(std::string_view command, const Operation& transfer) {
   return Message(command)
       .add("kind", static_cast<int>(transfer.kind))
       .add("comm", transfer.communicator)
@@ -36,8 +36,8 @@ std::string line_for(std::string_view command, const Transfer& transfer) {
       .line();
 }
 
-Transfer transfer_in(const Message& line) {
-  return {static_cast<Transfer::Kind>(int_in(line, "kind")), text_in(line, "comm"),
+Operation transfer_in(const Message& line) {
+  return {static_cast<Operation::Kind>(int_in(line, "kind")), text_in(line, "comm"),
           Process{number_in(line, "job"), int_in(line, "process")}, int_in(line, "rank"), int_in(line, "tag")};
 }
 
@@ -69,7 +69,7 @@ std::string lines_for(const Thread& thread) {
   for (const CodeAddress& caller : thread.callers) {
     text += Message("wait_caller").add("file", encoded(caller.file)).add("offset", caller.offset).line();
   }
-  for (const Transfer& transfer : thread.transfers) text += line_for("wait_transfer", transfer);
+  for (const Operation& transfer : thread.transfers) text += line_for("wait_transfer", transfer);
   return text;
 }
 
@@ -78,7 +78,7 @@ std::string lines_for(const Thread& thread) {
 std::string Report::lines() const {
   std::string text;
   for (const Thread& thread : threads) text += lines_for(thread);
-  for (const Transfer& message : held) text += line_for("wait_held", message);
+  for (const Operation& message : held) text += line_for("wait_held", message);
   for (const Communicator& comm : communicators) text += line_for(comm);
   for (const Traffic& other : traffic) {
     text += Message("wait_traffic")
@@ -88,7 +88,11 @@ std::string Report::lines() const {
                 .add("connected", other.is_connected ? 1 : 0)
                 .line();
   }
-  return text + Message("wait_end").add("serial", serial).add("job", job).add("hope", encoded(hope)).line();
+  return text + Message("wait_end")
+                    .add("serial", serial)
+                    .add("job", job)
+                    .add("reason_for_progress", encoded(reason_for_progress))
+                    .line();
 }
 
 bool Report::has_line(const Message& line) {
@@ -113,7 +117,7 @@ bool Report::read(const Message& line) {
   } else if (command == "wait_end") {
     serial = number_in(line, "serial");
     job = number_in(line, "job");
-    hope = text_in(line, "hope");
+    reason_for_progress = text_in(line, "reason_for_progress");
     return true;
   }
   return false;

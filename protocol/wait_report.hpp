@@ -33,7 +33,7 @@ struct CodeAddress {
   auto operator<=>(const CodeAddress&) const = default;
 };
 
-struct Transfer {
+struct Operation {
   enum class Kind { receive, send, part_of_collective, one_sided };
 
   Kind kind = Kind::receive;
@@ -48,7 +48,7 @@ struct Thread {
   std::int64_t seconds = 0;
   bool is_in_fence = false;
   std::vector<CodeAddress> callers;  // from the innermost
-  std::vector<Transfer> transfers;
+  std::vector<Operation> transfers;
 };
 
 struct Communicator {
@@ -78,9 +78,9 @@ struct Report {
 
   std::int64_t serial = 0;
   std::int64_t job = 0;
-  std::string hope;  // why the process may go on even if no other does; empty if it cannot
+  std::string reason_for_progress;  // why the process may go on even if no other does; empty if it cannot
   std::vector<Thread> threads;
-  std::vector<Transfer> held;  // messages that have come, and that no receive has asked for
+  std::vector<Operation> held;  // messages that have come, and that no receive has asked for
   std::vector<Communicator> communicators;
   std::vector<Traffic> traffic;
 };

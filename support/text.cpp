@@ -1,10 +1,7 @@
 #include "support/text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 
 namespace tessera {
@@ -62,20 +59,6 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto result = std::from_chars(text.data(), end, value);
   if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
   return value;
-}
-
-std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char c : boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size())) {
-    if (c == '"' || c == '\\') {
-      result += {'\\', c};
-    } else if (static_cast<unsigned char>(c) < ' ') {
-      result += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      result += c;
-    }
-  }
-  return result + '"';
 }
 
 }  // namespace tessera

@@ -22,7 +22,4 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 // Nothing unless the whole text is one decimal number.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-// The text as a JSON string, quotes included. Bytes that are not UTF-8 are left out.
-std::string json_string(std::string_view text);
-
 }  // namespace tessera

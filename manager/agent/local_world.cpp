@@ -103,7 +103,7 @@ Environment LocalWorld::environment_of(std::size_t local_index) const {
     environment.set("PATH", environment.find("PATH").value_or("") + ';' + installation_prefix() + "\\bin");
     environment.set(kInstallationVariable, installation_prefix());
   }
-  environment.set(observation::kVariable, records_.empty() ? "" : records_[local_index]);
+  environment.set(profiling::kVariable, records_.empty() ? "" : records_[local_index]);
   return environment;
 }
 

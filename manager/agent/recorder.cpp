@@ -5,7 +5,7 @@
 namespace tessera::manager {
 namespace {
 
-using namespace observation;
+using namespace profiling;
 
 constexpr double kTickSeconds = 0.02;
 constexpr std::size_t kEventsPerMessage = 8192;

@@ -28,8 +28,8 @@ class Recorder {
 
  private:
   struct Source {
-    explicit Source(std::size_t size) : memory(observation::Record::bytes_for(size)), ring_size(size) {}
-    observation::Record& record() const { return *static_cast<observation::Record*>(memory.data()); }
+    explicit Source(std::size_t size) : memory(profiling::Record::bytes_for(size)), ring_size(size) {}
+    profiling::Record& record() const { return *static_cast<profiling::Record*>(memory.data()); }
 
     SharedMemory memory;
     std::size_t ring_size;

@@ -223,7 +223,7 @@ void Controller::on(Node& node, ProfileData data) {
 }
 
 void Controller::on(Node& node, const ClockReading& reading) {
-  node.send(ClockReading{reading.agent_ns, observation::now_ns()});
+  node.send(ClockReading{reading.agent_ns, profiling::now_ns()});
 }
 
 // An agent warns of a rank that runs on another MPI's library, which the profiler cannot see.

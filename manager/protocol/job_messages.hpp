@@ -76,7 +76,7 @@ struct Prepare {
   std::vector<Drive> drives;
   std::string caller;  // who runs mpiexec; it counts only where is_controllers_machine is false
 
-  observation::Orders profiling;  // with the trace's limit for the whole world
+  profiling::Orders profiling;  // with the trace's limit for the whole world
 
   std::vector<Variable> environment;     // mpiexec's, as far as a command passes it on
   std::vector<Variable> node_variables;  // what the route knows about this node

@@ -10,7 +10,7 @@
 namespace tessera::manager {
 
 struct RowText {
-  observation::RowKind kind = observation::RowKind::label;
+  profiling::RowKind kind = profiling::RowKind::label;
   std::string text;
 };
 
@@ -19,9 +19,9 @@ struct RankSummary {
   std::uint64_t name = 0;        // as its peers' rows have it
   std::int64_t nanoseconds = 0;  // from joining the job to leaving it, or to its end
   std::int64_t dropped_events = 0;
-  std::vector<observation::Totals> totals;  // by row
-  std::vector<observation::PeerRow> peers;
-  std::vector<observation::Event> unfinished;  // the calls that it ended in
+  std::vector<profiling::Totals> totals;  // by row
+  std::vector<profiling::PeerRow> peers;
+  std::vector<profiling::Event> unfinished;  // the calls that it ended in
 };
 
 // What is new in a rank's record. While the rank runs, the next waits for ProfileDataTaken. Only the last, which
@@ -29,7 +29,7 @@ struct RankSummary {
 struct ProfileData {
   std::int32_t process = 0;
   std::vector<RowText> rows;
-  std::vector<observation::Event> events;
+  std::vector<profiling::Event> events;
   RankSummary summary;
 };
 

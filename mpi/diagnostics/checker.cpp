@@ -19,10 +19,10 @@
 namespace tessera::mpi {
 namespace {
 
-using observation::Event;
-using observation::EventKind;
-using observation::RowKind;
 using profiler::mix;
+using profiling::Event;
+using profiling::EventKind;
+using profiling::RowKind;
 
 struct Signature {
   std::uint64_t hash = 0;
@@ -71,8 +71,8 @@ void fill_in(Event& event, const Signature& signature) {
 // The engine knows a message only by its buffer, so the datatypes of the program's buffers are noted here.
 struct TypedBuffer {
   Ref<const Datatype> type;
-  observation::RowIndex function;
-  observation::RowIndex communicator;
+  profiling::RowIndex function;
+  profiling::RowIndex communicator;
   bool is_persistent;
 };
 using BufferKey = std::tuple<EventKind, const void*, const Layout*, std::size_t>;

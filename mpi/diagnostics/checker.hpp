@@ -9,13 +9,13 @@
 
 namespace tessera::mpi {
 
-void check_call(const ProfiledCall& call, const observation::Event& event);
+void check_call(const ProfiledCall& call, const profiling::Event& event);
 // The data that the last checked call sends must stay as they are until the program has seen this request complete.
 void guard_send_buffer(Request& request);
 void check_after(std::string_view function);
 
 // Fills in a message event's `data` and `signature`.
-void describe_message(observation::Event& event, const Buffer& data);
+void describe_message(profiling::Event& event, const Buffer& data);
 
 // What the program still holds when MPI ends.
 struct Leftovers {

@@ -46,7 +46,7 @@ class Diagnostics final : public Monitor, private MessageTracer {
 
   void never_received(const Message& message) override {
     if (!is_checked || traffic_of(message.envelope.context) != Traffic::point_to_point) return;
-    profiler::report(observation::RowKind::mistake,
+    profiler::report(profiling::RowKind::mistake,
                      fmt::format("a message of {} bytes from rank {} with tag {} was never received.", message.bytes,
                                  rank_of(message.sender->name), message.envelope.tag));
   }

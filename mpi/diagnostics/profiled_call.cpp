@@ -9,17 +9,17 @@
 namespace tessera::mpi {
 namespace {
 
-observation::RowIndex row_of(const Communicator& comm) {
+profiling::RowIndex row_of(const Communicator& comm) {
   static struct {
     std::optional<ContextId> context;
     bool is_named;
-    observation::RowIndex row;
+    profiling::RowIndex row;
   } last;
   const bool is_named = !comm.name.empty();
   if (last.context != comm.context() || last.is_named != is_named ||
       (is_named && profiler::text_of(last.row) != comm.name)) {
     const std::string name = is_named ? comm.name : fmt::format("unnamed, of {} ranks", comm.size());
-    last = {comm.context(), is_named, profiler::row_for(observation::RowKind::communicator, name)};
+    last = {comm.context(), is_named, profiler::row_for(profiling::RowKind::communicator, name)};
   }
   return last.row;
 }
@@ -47,7 +47,7 @@ std::int64_t bytes_of(const ProfiledCall& call) {
 }  // namespace
 
 void profile_call(const ProfiledCall& call) {
-  observation::Event* const event = profiler::current_call();
+  profiling::Event* const event = profiler::current_call();
   if (event == nullptr) return;
   event->bytes = bytes_of(call);
   event->peer = call.peer;

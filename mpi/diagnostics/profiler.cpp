@@ -16,7 +16,7 @@
 namespace tessera::mpi::profiler {
 namespace {
 
-using namespace observation;
+using namespace profiling;
 
 // Polls that follow each other as closely as this are one event.
 constexpr std::int64_t kPollGapNs = 20'000;

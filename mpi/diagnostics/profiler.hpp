@@ -9,11 +9,11 @@
 #include "mpi/base/buffer.hpp"
 #include "mpi/engine/match/envelope.hpp"
 
-namespace tessera::observation {
+namespace tessera::profiling {
 struct Event;
 struct Orders;
 enum class RowKind : std::uint8_t;
-}  // namespace tessera::observation
+}  // namespace tessera::profiling
 
 namespace tessera::mpi {
 
@@ -26,7 +26,7 @@ namespace profiler {
 
 // From within the call that starts the engine, if mpiexec has asked for it.
 void start();
-const observation::Orders& orders();
+const profiling::Orders& orders();
 
 // The API table's options of the same names.
 enum class CallClass : std::uint8_t { none, polls, starts };
@@ -35,19 +35,19 @@ enum class CallClass : std::uint8_t { none, polls, starts };
 void enter(const char* name, CallClass call_class = CallClass::none);
 void leave();
 // The event that will tell of this thread's call, for its details to be filled in. Null within a callback.
-observation::Event* current_call();
+profiling::Event* current_call();
 
 // The describer, if there is one, fills in the event's `data` and `signature`.
-using Describer = void (*)(observation::Event& event, const Buffer& data);
+using Describer = void (*)(profiling::Event& event, const Buffer& data);
 void sent(Peer& peer, const Envelope& envelope, const Buffer& data, Describer describe);
 void matched(const Envelope& envelope, const Buffer& target, std::size_t bytes, Describer describe);
 
 // The same text gives the same row; 0 once there is no room.
-std::uint16_t row_for(observation::RowKind kind, std::string_view text);
+std::uint16_t row_for(profiling::RowKind kind, std::string_view text);
 std::string_view text_of(std::uint16_t row);
 // Counts one more mistake or remark.
-void report(observation::RowKind kind, std::string_view text);
-void record(const observation::Event& event);
+void report(profiling::RowKind kind, std::string_view text);
+void record(const profiling::Event& event);
 
 inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ hash >> 31) * 0x9e3779b97f4a7c15 + value;

@@ -16,7 +16,7 @@
 namespace tessera::mpi {
 namespace {
 
-using Kind = waits::Transfer::Kind;
+using Kind = waits::Operation::Kind;
 
 constexpr std::size_t kMostCallers = 8;
 constexpr std::size_t kMostTransfers = 16;
@@ -59,12 +59,12 @@ std::vector<waits::Communicator::Run> members_of(const Communicator& comm) {
   return runs;
 }
 
-waits::Transfer describe(Kind kind, Communicator& comm, int rank, const Envelope& envelope, waits::Report& report) {
+waits::Operation describe(Kind kind, Communicator& comm, int rank, const Envelope& envelope, waits::Report& report) {
   const std::string key = key_of(comm);
   if (std::ranges::count(report.communicators, key, &waits::Communicator::key) == 0) {
     report.communicators.push_back({key, comm.name, members_of(comm)});
   }
-  waits::Transfer transfer{is_programs_own(envelope.context) ? kind : Kind::part_of_collective, key};
+  waits::Operation transfer{is_programs_own(envelope.context) ? kind : Kind::part_of_collective, key};
   if (traffic_of(envelope.context) == Traffic::one_sided) transfer.kind = Kind::one_sided;
   if (rank >= 0 && rank < comm.remote_size()) {
     transfer.peer = identify(comm.remote_group().member(rank));
@@ -75,7 +75,7 @@ waits::Transfer describe(Kind kind, Communicator& comm, int rank, const Envelope
   return transfer;
 }
 
-std::optional<waits::Transfer> describe_incoming(const Envelope& envelope, waits::Report& report) {
+std::optional<waits::Operation> describe_incoming(const Envelope& envelope, waits::Report& report) {
   for (Communicator* comm : living_communicators()) {
     if (context_for(comm->context(), traffic_of(envelope.context)) != envelope.context) continue;
     return describe(Kind::receive, *comm, envelope.source, envelope, report);
@@ -83,7 +83,7 @@ std::optional<waits::Transfer> describe_incoming(const Envelope& envelope, waits
   return std::nullopt;
 }
 
-std::optional<waits::Transfer> describe_outgoing(const Send& send, waits::Report& report) {
+std::optional<waits::Operation> describe_outgoing(const Send& send, waits::Report& report) {
   const Envelope& envelope = send.envelope();
   for (Communicator* comm : living_communicators()) {
     const int rank = comm->remote_group().find(send.peer().name);
@@ -114,9 +114,9 @@ std::vector<const Send*> sends_awaiting_receives() {
   return sends;
 }
 
-std::vector<waits::Transfer> transfers_behind(const Subject& subject, std::string_view call, waits::Report& report) {
-  std::vector<waits::Transfer> transfers;
-  const auto add = [&](std::optional<waits::Transfer> transfer) {
+std::vector<waits::Operation> transfers_behind(const Subject& subject, std::string_view call, waits::Report& report) {
+  std::vector<waits::Operation> transfers;
+  const auto add = [&](std::optional<waits::Operation> transfer) {
     if (transfer) transfers.push_back(std::move(*transfer));
   };
   const auto is_wanted = [&](const Envelope& envelope) {

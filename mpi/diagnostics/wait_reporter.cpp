@@ -66,7 +66,7 @@ void WaitReporter::report_last_traffic() {
 void WaitReporter::report(bool with_traffic) {
   waits::Report report{.serial = ++serial_, .job = static_cast<std::int64_t>(job().id)};
   reported_ = present_state();
-  report.hope = reported_.reason_for_progress;
+  report.reason_for_progress = reported_.reason_for_progress;
   for (const Waiter& waiter : waiters_) describe_wait(*waiter.wait, waiter.call, report);
   // Ranks whose threads do the same must read the same, whichever came first.
   std::ranges::sort(report.threads, {}, &waits::Thread::callers);

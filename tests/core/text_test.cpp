@@ -20,11 +20,6 @@ TEST(Text, IntegerMustBeTheWholeTextAndFit) {
   for (const char* text : {"", "12x", " 1", "1.0", "99999999999999999999"}) EXPECT_FALSE(parse_integer(text)) << text;
 }
 
-TEST(Text, JsonStringEscapesQuotesAndControls) {
-  EXPECT_EQ(json_string("a\"\\\n\xc3\xa9"), "\"a\\\"\\\\\\u000a\xc3\xa9\"");
-  EXPECT_EQ(json_string("Latin-1 \xe9"), "\"Latin-1 \"");
-}
-
 TEST(Spelling, SuggestsOnlyWhatIsNear) {
   const std::vector<std::string> known{"shm", "tcp", "transport"};
   EXPECT_EQ(nearest_name("tpc", known), "tcp");

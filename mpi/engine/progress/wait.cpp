@@ -4,8 +4,6 @@ namespace tessera::mpi {
 namespace {
 
 constexpr std::int64_t kMissedWakeUpMicroseconds = 20'000;
-// It does not grow with the wait: in a queue for a lock, each waiter's delay would then lengthen the next one's.
-constexpr std::int64_t kSilentSleepMicroseconds = 500;
 
 }  // namespace
 
@@ -14,7 +12,6 @@ WaitSet Wait::prepare_to_sleep(std::int64_t now_ns, LongWaitObserver* observer, 
   const std::int64_t waited = microseconds_until(now_ns);
 
   WaitSet wait_set;
-  if (cause.is_silent) wait_set.shorten(kSilentSleepMicroseconds);
   if (cause.recheck_us >= 0) wait_set.shorten(cause.recheck_us);
   if (cause.handle != -1) wait_set.handles.push_back(cause.handle);
   if (cause.before_sleep != nullptr) {

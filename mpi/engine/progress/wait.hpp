@@ -40,7 +40,6 @@ class Condition {
 
 // What, besides messages and this process's own threads, can make a condition true.
 struct OutsideCause {
-  bool is_silent = false;        // such as a store to shared memory: sleeps are timed, and grow with the wait
   std::intptr_t handle = -1;     // ready when it is worth asking again
   std::int64_t recheck_us = -1;  // such as the clock: no sleep lasts longer
   // Asks whoever will store to shared memory to send a frame too. That side does not fence, so it may miss a

@@ -9,7 +9,7 @@
 namespace tessera::manager::deadlock {
 namespace {
 
-using Kind = waits::Transfer::Kind;
+using Kind = waits::Operation::Kind;
 
 constexpr std::size_t kShortestFoldedRun = 6;
 
@@ -25,7 +25,7 @@ std::optional<std::size_t> awaited_by(const RankIndex& rank_index, std::size_t p
         return std::ranges::any_of(rank_index[other].report.threads, &waits::Thread::is_in_fence);
       });
     }
-    for (const waits::Transfer& transfer : thread.transfers) {
+    for (const waits::Operation& transfer : thread.transfers) {
       if (const auto peer = rank_index.find(transfer.peer); peer && rank_index[*peer].is_waiting()) return peer;
       if (transfer.peer_rank == waits::kAny)
         candidates = rank_index.members_of(communicator_of(report, transfer.communicator));

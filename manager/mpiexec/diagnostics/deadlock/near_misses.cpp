@@ -9,14 +9,14 @@ namespace {
 
 constexpr std::size_t kMostShown = 5;
 
-std::string sender_of(const RankIndex& rank_index, const waits::Transfer& transfer) {
+std::string sender_of(const RankIndex& rank_index, const waits::Operation& transfer) {
   const std::optional<std::size_t> place = rank_index.find(transfer.peer);
   return place ? rank_index.name(*place) : fmt::format("rank {} of another job", transfer.peer.rank);
 }
 
 // Nothing unless exactly one of the tag, the source and the communicator keeps the two apart.
 std::optional<std::string> near_miss(const RankIndex& rank_index, const waits::Report& report,
-                                     const waits::Transfer& receive, const waits::Transfer& message) {
+                                     const waits::Operation& receive, const waits::Operation& message) {
   const bool tag_differs = receive.tag != waits::kAny && receive.tag != message.tag;
   const bool source_differs = receive.peer_rank != waits::kAny && receive.peer != message.peer;
   const bool communicator_differs = receive.communicator != message.communicator;
@@ -35,9 +35,9 @@ std::optional<std::string> near_miss(const RankIndex& rank_index, const waits::R
 
 std::optional<std::string> first_near_miss(const RankIndex& rank_index, const waits::Report& report) {
   for (const waits::Thread& thread : report.threads) {
-    for (const waits::Transfer& transfer : thread.transfers) {
-      if (transfer.kind != waits::Transfer::Kind::receive) continue;
-      for (const waits::Transfer& message : report.held) {
+    for (const waits::Operation& transfer : thread.transfers) {
+      if (transfer.kind != waits::Operation::Kind::receive) continue;
+      for (const waits::Operation& message : report.held) {
         if (auto text = near_miss(rank_index, report, transfer, message)) return text;
       }
     }

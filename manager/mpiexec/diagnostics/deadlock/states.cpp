@@ -9,7 +9,7 @@
 namespace tessera::manager::deadlock {
 namespace {
 
-using Kind = waits::Transfer::Kind;
+using Kind = waits::Operation::Kind;
 
 constexpr std::size_t kMostLines = 40;
 constexpr std::size_t kMostTransfers = 4;
@@ -99,7 +99,7 @@ class Sketcher {
 
   void add_transfers(Sketch& sketch, const waits::Thread& thread) const {
     for (std::size_t index = 0; index < std::min(thread.transfers.size(), kMostTransfers); ++index) {
-      const waits::Transfer& transfer = thread.transfers[index];
+      const waits::Operation& transfer = thread.transfers[index];
       const std::string peer = peer_of(transfer, sketch);
       const std::string tag = transfer.tag == waits::kAny ? "any tag" : fmt::format("tag {}", transfer.tag);
       sketch.text += index == 0 ? ", " : " and ";
@@ -120,7 +120,7 @@ class Sketcher {
     if (thread.transfers.size() > kMostTransfers) sketch.text += ", and more";
   }
 
-  std::string peer_of(const waits::Transfer& transfer, Sketch& sketch) const {
+  std::string peer_of(const waits::Operation& transfer, Sketch& sketch) const {
     if (transfer.peer_rank == waits::kAny) return "any rank";
     const std::optional<std::size_t> place = rank_index_.find(transfer.peer);
     if (!place) return fmt::format("rank {} of another job", transfer.peer.rank);
@@ -194,7 +194,7 @@ std::string name_of(const waits::Communicator& comm) {
 }
 
 bool is_collective(const waits::Thread& thread) {
-  const auto is_part = [](const waits::Transfer& transfer) { return transfer.kind == Kind::part_of_collective; };
+  const auto is_part = [](const waits::Operation& transfer) { return transfer.kind == Kind::part_of_collective; };
   return !thread.transfers.empty() && !thread.call.starts_with("MPI_Wait") &&
          std::ranges::all_of(thread.transfers, is_part);
 }
@@ -204,7 +204,7 @@ Lines describe_states(const RankIndex& rank_index, const SourcePlaces& places, b
   std::vector<Sketch> sketches;
   for (std::size_t place = 0; place < rank_index.size(); ++place) {
     Sketch& sketch = sketches.emplace_back(sketcher.sketch(place));
-    const std::string& reason = rank_index[place].report.hope;
+    const std::string& reason = rank_index[place].report.reason_for_progress;
     if (rank_index[place].is_waiting() && !reason.empty()) sketch.text += "; " + printable(reason);
   }
   Folds folds;

@@ -39,7 +39,7 @@ bool look_deadlocked(const std::vector<RankState>& ranks) {
   std::set<std::int64_t> known_jobs;
   std::set<std::int64_t> living_jobs;
   for (const RankState& rank : ranks) {
-    if (!rank.has_ended && (!rank.is_waiting() || !rank.report.hope.empty())) return false;
+    if (!rank.has_ended && (!rank.is_waiting() || !rank.report.reason_for_progress.empty())) return false;
     if (rank.report.serial != 0) known_jobs.insert(rank.report.job);
     if (!rank.has_ended) living_jobs.insert(rank.report.job);
   }

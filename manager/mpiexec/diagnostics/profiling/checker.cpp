@@ -12,9 +12,9 @@
 namespace tessera::manager {
 namespace {
 
-using observation::Event;
-using observation::EventKind;
-using observation::RowKind;
+using profiling::Event;
+using profiling::EventKind;
+using profiling::RowKind;
 
 constexpr int kMostTold = 20;
 
@@ -123,7 +123,7 @@ void Checker::tell_findings(const ProfiledRanks& ranks, RowKind kind) {
   std::map<std::string, std::vector<const ProfiledRank*>> finders;
   for (const auto& entry : ranks) {
     entry.second.for_each_row(
-        kind, [&](const std::string& text, const observation::Totals&) { finders[text].push_back(&entry.second); });
+        kind, [&](const std::string& text, const profiling::Totals&) { finders[text].push_back(&entry.second); });
   }
   int told = 0;
   for (const auto& [text, those] : finders) {

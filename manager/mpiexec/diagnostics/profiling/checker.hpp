@@ -17,14 +17,14 @@ class Checker {
   // A mistake is told at once, since the job may hang on it.
   explicit Checker(std::function<void(const std::string&)> tell) : tell_(std::move(tell)) {}
 
-  void add(const ProfiledRank& rank, const observation::Event& event);
+  void add(const ProfiledRank& rank, const profiling::Event& event);
   // Tells what the ranks found themselves, and gives the number of all mistakes.
   int conclude(const ProfiledRanks& ranks, bool job_ended_well);
 
  private:
   struct RankEvent {
     const ProfiledRank* rank;
-    observation::Event event;
+    profiling::Event event;
   };
 
   struct Collective {
@@ -36,7 +36,7 @@ class Checker {
   void add_message_end(const RankEvent& end);
   void add_member(const RankEvent& member);
   void refuse_collective(const RankEvent& seen, const std::string& what);
-  void tell_findings(const ProfiledRanks& ranks, observation::RowKind kind);
+  void tell_findings(const ProfiledRanks& ranks, profiling::RowKind kind);
   void tell_mistake(const std::string& text);
 
   std::function<void(const std::string&)> tell_;

@@ -13,9 +13,9 @@
 namespace tessera::manager {
 namespace {
 
-using observation::PeerRow;
-using observation::RowKind;
-using observation::Totals;
+using profiling::PeerRow;
+using profiling::RowKind;
+using profiling::Totals;
 
 std::string with_three_digits(double value, const char* unit) {
   return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
@@ -124,7 +124,7 @@ std::string Profile::imbalance() const {
 std::vector<std::string> Profile::unfinished_calls() const {
   std::map<std::string, std::vector<const ProfiledRank*>> by_function;
   for (const Rank& rank : ranks_) {
-    for (const observation::Event& call : rank.profiled->summary.unfinished) {
+    for (const profiling::Event& call : rank.profiled->summary.unfinished) {
       std::vector<const ProfiledRank*>& ranks = by_function[rank.profiled->text(call.function)];
       if (ranks.empty() || ranks.back() != rank.profiled) ranks.push_back(rank.profiled);
     }

@@ -42,15 +42,15 @@ class Profile {
   std::string imbalance() const;
   std::vector<std::string> unfinished_calls() const;
 
-  Table functions() const { return time_table(observation::RowKind::function, "function"); }
-  Table communicators() const { return time_table(observation::RowKind::communicator, "communicator"); }
+  Table functions() const { return time_table(profiling::RowKind::function, "function"); }
+  Table communicators() const { return time_table(profiling::RowKind::communicator, "communicator"); }
   Table transports() const;
 
   // All of it, for a terminal.
   std::string text() const;
 
  private:
-  Table time_table(observation::RowKind kind, const char* heading) const;
+  Table time_table(profiling::RowKind kind, const char* heading) const;
 
   std::vector<Rank> ranks_;
   std::int64_t total_time_ = 0;

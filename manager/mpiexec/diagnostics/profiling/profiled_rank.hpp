@@ -18,14 +18,14 @@ struct ProfiledRank {
   std::vector<RowText> rows;
   RankSummary summary;
 
-  const std::string& text(observation::RowIndex row) const {
+  const std::string& text(profiling::RowIndex row) const {
     static const std::string none;
     return row < rows.size() ? rows[row].text : none;
   }
 
   // Calls `visit(text, totals)`.
   template <class Visit>
-  void for_each_row(observation::RowKind kind, const Visit& visit) const {
+  void for_each_row(profiling::RowKind kind, const Visit& visit) const {
     for (std::size_t row = 0; row < rows.size() && row < summary.totals.size(); ++row) {
       if (rows[row].kind == kind) visit(rows[row].text, summary.totals[row]);
     }

@@ -19,7 +19,7 @@ constexpr std::int64_t kMostTraceEvents = 1'000'000'000;
 
 bool is_in_unbuffered_send(const ProfiledRanks& ranks) {
   return std::ranges::any_of(ranks, [](const auto& entry) {
-    return std::ranges::any_of(entry.second.summary.unfinished, [&](const observation::Event& call) {
+    return std::ranges::any_of(entry.second.summary.unfinished, [&](const profiling::Event& call) {
       const std::string& function = entry.second.text(call.function);
       return function == "MPI_Send" || function == "MPI_Send_c" || function.starts_with("MPI_Wait");
     });
@@ -28,7 +28,7 @@ bool is_in_unbuffered_send(const ProfiledRanks& ranks) {
 
 }  // namespace
 
-observation::Orders profiling_orders(const ProfilingOptions& options, const Settings& settings) {
+profiling::Orders profiling_orders(const ProfilingOptions& options, const Settings& settings) {
   const bool traces = options.trace_file.has_value();
   const bool reports = options.report_file.has_value();
   return {.profiles = options.profile || reports,
@@ -72,12 +72,12 @@ void Profiler::add(const World& world, std::int32_t rank, ProfileData data) {
   }
   for (const RowText& row : data.rows) profiled.rows.push_back({row.kind, valid_utf8(row.text)});
   profiled.summary = std::move(data.summary);
-  for (const observation::Event& event : data.events) {
+  for (const profiling::Event& event : data.events) {
     if (state_->trace && event.is_traced) state_->trace->add(profiled, event);
     if (state_->checker) state_->checker->add(profiled, event);
   }
   if (!state_->trace) return;
-  for (const observation::Event& call : profiled.summary.unfinished) state_->trace->add(profiled, call, true);
+  for (const profiling::Event& call : profiled.summary.unfinished) state_->trace->add(profiled, call, true);
 }
 
 void Profiler::note_unseen_rank() { state_->has_unseen_rank = true; }

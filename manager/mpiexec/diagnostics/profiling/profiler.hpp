@@ -12,7 +12,7 @@
 namespace tessera::manager {
 
 // What the ranks are to record.
-observation::Orders profiling_orders(const ProfilingOptions& options, const Settings& settings);
+profiling::Orders profiling_orders(const ProfilingOptions& options, const Settings& settings);
 
 // Takes what the agents pass on of their ranks' records, and makes from it what the user has asked for.
 class Profiler {

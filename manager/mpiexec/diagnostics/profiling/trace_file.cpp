@@ -9,8 +9,8 @@
 namespace tessera::manager {
 namespace {
 
-using observation::Event;
-using observation::EventKind;
+using profiling::Event;
+using profiling::EventKind;
 
 double in_microseconds(std::int64_t nanoseconds) {
   constexpr double kPerMicrosecond = 1000;

@@ -19,17 +19,17 @@ class TraceFile {
  public:
   explicit TraceFile(std::string path);
 
-  void add(const ProfiledRank& rank, const observation::Event& event, bool is_unfinished = false);
+  void add(const ProfiledRank& rank, const profiling::Event& event, bool is_unfinished = false);
   // Says what went wrong, if anything did.
   std::string close(const ProfiledRanks& ranks);
 
  private:
   double microseconds(std::int64_t time) const;
-  void add_call(const ProfiledRank& rank, const observation::Event& call, bool is_unfinished);
+  void add_call(const ProfiledRank& rank, const profiling::Event& call, bool is_unfinished);
   void add_entry(std::int32_t process, int thread, boost::json::object entry);
 
   OutputFile file_;
-  std::int64_t origin_ = observation::now_ns();
+  std::int64_t origin_ = profiling::now_ns();
   bool is_empty_ = true;
   std::map<std::pair<std::int32_t, int>, std::int64_t> last_ends_;  // by process and thread
 };
