@@ -3,6 +3,7 @@
 // Random bytes would seldom pass the first check, so the input may also ask for messages whose sizes agree.
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "tests/mpi/one_sided/lone_target.hpp"

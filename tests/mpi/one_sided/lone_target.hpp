@@ -1,7 +1,8 @@
 // A window's real server in a job of one rank, to which that rank can send any bytes.
 #pragma once
 
-#include <algorithm>
+#include <array>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <vector>
@@ -30,9 +31,9 @@ class LoneTarget {
   bool is_lock_free() { return map_.part(0).control->epoch_lock.try_shared(); }
 
   bool are_margins_intact() const {
-    const auto is_zero = [](std::byte value) { return value == std::byte{0}; };
-    return std::ranges::all_of(std::span(memory_).first(kMarginBytes), is_zero) &&
-           std::ranges::all_of(std::span(memory_).last(kMarginBytes), is_zero);
+    static constexpr std::array<std::byte, kMarginBytes> kZeros{};
+    return std::memcmp(memory_.data(), kZeros.data(), kMarginBytes) == 0 &&
+           std::memcmp(&memory_[kMarginBytes + kWindowBytes], kZeros.data(), kMarginBytes) == 0;
   }
 
   // Returns when the server has done all that it can.

@@ -1,6 +1,7 @@
 // What a target does with requests that no correct origin would send.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 
