@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "manager/os/environment.hpp"
 #include "manager/io/handle.hpp"
+#include "manager/os/environment.hpp"
 
 namespace tessera::manager {
 
@@ -18,7 +18,7 @@ class PmiRecovery {
   ~PmiRecovery();
 
  private:
-  std::uint64_t inode_ = 0;
+  std::uint64_t inode_ = 0;  // NOLINT(clang-diagnostic-unused-private-field): on Windows
 };
 
 }  // namespace tessera::manager
