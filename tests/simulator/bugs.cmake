@@ -18,5 +18,5 @@ set(missed-receive-wrong "body.receive : nullptr")
 
 # A receive whose sender dies in the middle of the body never fails.
 set(forgotten-body-file dispatch.cpp)
-set(forgotten-body-right "std::exchange(peer.body.receive, nullptr)")
-set(forgotten-body-wrong "nullptr")
+set(forgotten-body-right "receive->fail(peer.failure)")
+set(forgotten-body-wrong "receive->cancel()")
