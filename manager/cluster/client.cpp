@@ -47,14 +47,15 @@ int seconds_in(const Settings& settings, std::string_view timeout) {
 
 std::string manager_endpoint(const Settings& settings) { return fmt::format("smpd-{}", tcp_options(settings).port); }
 
-Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator, const Dial& dial,
-                        const Caller& caller) {
-  TcpConnection connection = co_await connect_to(loop, dial.addresses, options, dial.connect_seconds);
+Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator,
+                        const ConnectRequest& connect_request, const Caller& caller) {
+  TcpConnection connection =
+      co_await connect_to(loop, connect_request.addresses, options, connect_request.connect_seconds);
   Call call;
   call.channel = std::make_unique<Channel>(loop, std::move(connection.stream));
-  call.dialed.caller_address = connection.own_address;
-  call.dialed.node_address = connection.peer_address;
-  call.channel->set_deadline(dial.handshake_seconds, "during the handshake");
+  call.connected.caller_address = connection.own_address;
+  call.connected.node_address = connection.peer_address;
+  call.channel->set_deadline(connect_request.handshake_seconds, "during the handshake");
   const auto standing = co_await authenticator.shake_hands(*call.channel, TESSERA_AUTH_CALLER, connection.peer_address);
   if (standing && *standing != caller.user) throw PeerError(fmt::format("serves only {}.", printable(*standing)));
   call.channel->expect_answers();
@@ -147,21 +148,22 @@ Task<> Client::reach(Contact& node, bool skippable) {
   co_await locate(node);
   if (!node.error.empty() || node.channel) co_return;
   const int port = tcp_options(settings_).port;
-  const Dial dial{node.addresses, connect_timeout(skippable), connect_timeout()};
+  const ConnectRequest connect_request{node.addresses, connect_timeout(skippable), connect_timeout()};
   if (!node.this_machine) node.place = place_of(node.addresses.front(), port);
   try {
     if (!phrase_) co_await open_service(node);
     if (node.relayed && node.this_machine) co_return;
     if (node.relayed) {
       // Later than the service's own deadlines, which say more.
-      node.channel->set_deadline(dial.connect_seconds + 2 * dial.handshake_seconds, "when asked to call a node");
-      co_await node.channel->send(framed(dial));
-      const Frame dialed = co_await node.channel->receive();
-      node.dialed = as<Dialed>(dialed);
+      node.channel->set_deadline(connect_request.connect_seconds + 2 * connect_request.handshake_seconds,
+                                 "when asked to call a node");
+      co_await node.channel->send(framed(connect_request));
+      const Frame connected = co_await node.channel->receive();
+      node.connected = as<Connected>(connected);
     } else {
-      co_await reach_directly(node, dial);
+      co_await reach_directly(node, connect_request);
     }
-    node.place = place_of(node.dialed.node_address, port);
+    node.place = place_of(node.connected.node_address, port);
     const Frame welcome = co_await node.channel->receive();
     node.facts = as<Welcome>(welcome);
     node.channel->clear_deadline();
@@ -173,7 +175,7 @@ Task<> Client::reach(Contact& node, bool skippable) {
   }
 }
 
-Task<> Client::reach_directly(Contact& node, const Dial& dial) {
+Task<> Client::reach_directly(Contact& node, const ConnectRequest& connect_request) {
   if (!authenticator_) authenticator_.emplace(settings_, phrase_);
   if (const auto missing = authenticator_->missing_secret()) {
     if (phrase_) throw ConfigError(fmt::format("-phrase: {}.", *missing));
@@ -181,9 +183,9 @@ Task<> Client::reach_directly(Contact& node, const Dial& dial) {
   }
   const LocalUser& user = own_user();
   const Caller caller{user.name, host_name(), user.administrator, kOnWindows};
-  Call call = co_await call_manager(loop_, tcp_options(settings_), *authenticator_, dial, caller);
+  Call call = co_await call_manager(loop_, tcp_options(settings_), *authenticator_, connect_request, caller);
   node.channel = std::move(call.channel);
-  node.dialed = call.dialed;
+  node.connected = call.connected;
 }
 
 Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string step) {

@@ -22,12 +22,12 @@ std::string manager_endpoint(const Settings& settings);
 
 struct Call {
   std::unique_ptr<Channel> channel;
-  service::Dialed dialed;
+  service::Connected connected;
 };
 
 // Connects to a node's manager, proves the secret and says who calls. The channel's deadline still runs.
-Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator, const service::Dial& dial,
-                        const service::Caller& caller);
+Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator,
+                        const service::ConnectRequest& connect_request, const service::Caller& caller);
 
 // A host, on its way from a name to a manager that awaits our request.
 struct Contact {
@@ -45,7 +45,7 @@ struct Contact {
   std::string place;     // ADDRESS:PORT
   bool relayed = false;  // the channel leads through this machine's smpd
   std::unique_ptr<Channel> channel;
-  service::Dialed dialed;
+  service::Connected connected;
   service::Welcome facts;
 };
 
@@ -72,7 +72,7 @@ class Client {
 
  private:
   Handle connect_to_service();
-  Task<> reach_directly(Contact& node, const service::Dial& dial);
+  Task<> reach_directly(Contact& node, const service::ConnectRequest& connect_request);
   int connect_timeout(bool skippable = false) const;
 
   EventLoop& loop_;

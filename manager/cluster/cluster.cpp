@@ -92,7 +92,7 @@ Task<> Cluster::start_agent(Contact& node, const JobSummary& job, int ranks) {
 
 std::vector<AgentLink> Cluster::links_to(std::vector<Contact> nodes) {
   for (const Contact& node : nodes) {
-    if (node.channel && !node.this_machine) own_addresses_.insert(node.dialed.caller_address);
+    if (node.channel && !node.this_machine) own_addresses_.insert(node.connected.caller_address);
   }
   const std::string own = join({own_addresses_.begin(), own_addresses_.end()}, ",");
   agents_ += nodes.size();
@@ -101,7 +101,7 @@ std::vector<AgentLink> Cluster::links_to(std::vector<Contact> nodes) {
     AgentLink& link = links.emplace_back();
     link.error = node.error;
     link.windows = runs_windows(node);
-    if (agents_ > 1) link.addresses = node.this_machine ? own : node.dialed.node_address;
+    if (agents_ > 1) link.addresses = node.this_machine ? own : node.connected.node_address;
     if (node.channel) link.link = std::make_unique<Link>(loop_, std::make_unique<Tunnel>(std::move(node)));
   }
   return links;

@@ -13,7 +13,7 @@
 //   at the local endpoint:  Hello <-> Hello, <- Welcome, then one of
 //       ListNodes -> NodeList
 //       Stop      -> Done
-//       Dial      -> Dialed, and from then on smpd relays to that node, having sent Caller in the user's name
+//       ConnectRequest -> Connected, and from then on smpd relays to that node, having sent Caller in the user's name
 //   on the port:            Hello <-> Hello, the handshake, Caller -> Welcome
 //   and then at either:
 //       Start     -> Done, and from then on Data both ways: the bytes of the agent's stdin and stdout
@@ -89,14 +89,14 @@ struct NodeList {
 };
 
 // The user looks the name up, so that the service never waits for a name server.
-struct Dial {
+struct ConnectRequest {
   static constexpr Type kType = kDial;
   std::vector<std::string> addresses;
   std::int32_t connect_seconds = 0;
   std::int32_t handshake_seconds = 0;
 };
 
-struct Dialed {
+struct Connected {
   static constexpr Type kType = kDialed;
   std::string caller_address;
   std::string node_address;

@@ -23,7 +23,7 @@ constexpr std::size_t kMostLocalConnections = 2048;
 constexpr std::size_t kWantedHandles = 16384;
 // A caller makes its request once the slowest of its other nodes has been looked up and has answered.
 constexpr int kRequestTimeoutFactor = kDirectoryTimeoutFactor + 6;
-constexpr int kMaxDialSeconds = 600;
+constexpr int kMaxConnectSeconds = 600;
 constexpr std::chrono::seconds kWindDown{5};
 constexpr double kWindDownPollSeconds = 0.01;
 
@@ -130,7 +130,7 @@ Task<> Service::serve_local(LocalConnection connection) {
         {name, host_name(), user.administrator, kOnWindows}, true, std::move(connection.peer.token)};
     Frame request = co_await await_request(channel);
     if (request.type == kDial) {
-      co_await relay(channel, requester.caller, as<Dial>(request));
+      co_await relay(channel, requester.caller, as<ConnectRequest>(request));
     } else if (request.type == kListNodes) {
       const NodeList list{node_settings_.nodes()};
       co_await channel.send(framed(list));
@@ -174,20 +174,20 @@ Task<> Service::answer(Channel& channel, const Requester& requester, Frame reque
 }
 
 // The node takes Caller once, and we have sent it. So nothing that the user says from then on needs looking at.
-Task<> Service::relay(Channel& client, const Caller& caller, Dial dial) {
+Task<> Service::relay(Channel& client, const Caller& caller, ConnectRequest connect_request) {
   client.clear_deadline();
-  if (dial.addresses.empty()) throw PeerError("has no address.");
-  dial.connect_seconds = std::clamp(dial.connect_seconds, 1, kMaxDialSeconds);
-  dial.handshake_seconds = std::clamp(dial.handshake_seconds, 1, kMaxDialSeconds);
+  if (connect_request.addresses.empty()) throw PeerError("has no address.");
+  connect_request.connect_seconds = std::clamp(connect_request.connect_seconds, 1, kMaxConnectSeconds);
+  connect_request.handshake_seconds = std::clamp(connect_request.handshake_seconds, 1, kMaxConnectSeconds);
   Call call;
   try {
-    call = co_await call_manager(loop_, options_, authenticator_, dial, caller);
+    call = co_await call_manager(loop_, options_, authenticator_, connect_request, caller);
   } catch (const Denial& denial) {
     journal(log::Level::warning,
-            fmt::format("{}, called for {}, {}", dial.addresses.front(), caller.user, denial.what()));
+            fmt::format("{}, called for {}, {}", connect_request.addresses.front(), caller.user, denial.what()));
     throw;
   }
-  co_await client.send(framed(call.dialed));
+  co_await client.send(framed(call.connected));
   co_await together(pass_requests(client, *call.channel), pass_answers(*call.channel, client));
 }
 

@@ -28,7 +28,7 @@ class Service {
   Task<service::Caller> identify(Channel& channel, const std::string& address);
   Task<Frame> await_request(Channel& channel);
   Task<> answer(Channel& channel, const Requester& requester, Frame request);
-  Task<> relay(Channel& client, const service::Caller& caller, service::Dial dial);
+  Task<> relay(Channel& client, const service::Caller& caller, service::ConnectRequest connect_request);
   Task<> wind_down();
 
   EventLoop& loop_;

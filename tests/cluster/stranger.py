@@ -7,7 +7,7 @@ import socket
 import sys
 
 PORT = 8676
-HELLO, HANDSHAKE, CALLER, STOP, DIAL, START = 128, 130, 132, 136, 138, 140
+HELLO, HANDSHAKE, CALLER, STOP, CONNECT, START = 128, 130, 132, 136, 138, 140
 
 
 def frame(kind, body=b"", size=None):
@@ -135,7 +135,7 @@ def ask_locally(release, act, account="", host=""):
     stream.connect(f"\0tessera/smpd-{PORT}")
     said = frame(HELLO, text(release))
     if host:
-        said += frame(DIAL, b"\2" + text(socket.gethostbyname(host)) + b"\x14\x14")
+        said += frame(CONNECT, b"\2" + text(socket.gethostbyname(host)) + b"\x14\x14")
     if act == "introduce":
         said += frame(CALLER, text(account))
     said += frame(STOP) if act == "stop" else frame(START, text(b"") + b"\2" + text(account))

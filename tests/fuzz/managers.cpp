@@ -68,7 +68,8 @@ void check_admission(const Logon& request) {
 Task<> read_messages(Channel& channel) {
   for (;;) {
     const Frame frame = co_await channel.receive();
-    decode_any<Hello, Caller, Welcome, NodeList, Dial, Dialed, Start, Kill, JobList, Logon, LoggedOn>(frame);
+    decode_any<Hello, Caller, Welcome, NodeList, ConnectRequest, Connected, Start, Kill, JobList, Logon, LoggedOn>(
+        frame);
     if (frame.type == kLogon) check_admission(as<Logon>(frame));
   }
 }
