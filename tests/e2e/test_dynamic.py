@@ -41,6 +41,15 @@ def test_job_that_waits_for_another_is_not_deadlocked(env):
         assert lines(server.finish()) == ["clients 1"]
 
 
+def test_server_that_waits_for_its_first_client_is_not_deadlocked(env):
+    with Running(MPIEXEC, "-n", 2, PEER, "serve", 1, env=env) as server:
+        port = server.read_until("\n")
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.process.wait(timeout=4)
+        assert lines(run(PEER, "call", port, env=env)) == ["servers 2"]
+        assert lines(server.finish()) == ["clients 1"]
+
+
 def test_job_ends_when_a_connected_one_is_killed(env):
     with Running(MPIEXEC, "-n", 2, PEER, "serve", 1, env=env) as server:
         with Running(PEER, "call-and-wait", server.read_until("\n"), env=env) as client:

@@ -113,13 +113,10 @@ std::uint32_t own_open_port(std::string_view name) {
   return port.number;
 }
 
-// Gives the reason if it stops short. What arrived before the reason arose still counts.
+// Gives the reason if it stops short. What arrived before the reason arose still counts. Even without a limit the wait
+// is timed, which tells the deadlock detector that something outside the job may end it.
 template <class Predicate>
 std::optional<std::string> wait_within(const WaitLimit& limit, Clock::time_point start, const Predicate& predicate) {
-  if (limit.seconds <= 0 && !limit.early_end) {
-    wait_until(predicate);
-    return std::nullopt;
-  }
   const Clock::time_point deadline =
       start + std::chrono::seconds(limit.seconds > 0 ? std::min(limit.seconds, kLongestTimeoutSeconds)
                                                      : kLongestTimeoutSeconds);
