@@ -31,7 +31,10 @@ ContextId take_context_block() {
   static const std::int64_t most_alive = settings().number("communicators.limit");
   if (std::ssize(living()) >= most_alive) return kNoContext;
   const ContextId block = blocks.take([](ContextId taken) { return find_communicator(taken) != nullptr; });
-  if (blocks.is_reusing()) discard_messages(context_for(block, Traffic::point_to_point));
+  if (blocks.is_reusing()) {
+    discard_messages(context_for(block, Traffic::point_to_point));
+    protocol_state().failed_blocks.erase(block);
+  }
   return block;
 }
 
@@ -73,6 +76,8 @@ Communicator::~Communicator() {
   collective_state = nullptr;
   send_buffer = nullptr;
   discard_messages(context_for(context_, Traffic::point_to_point));
+  if (protocol_state().failure_of(from(0, 0, Traffic::collective)))
+    protocol_state().failed_blocks.insert(block_of(context_));
   living().erase({context_, this});
 }
 

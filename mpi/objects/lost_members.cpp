@@ -22,11 +22,12 @@ bool hears_of_errors(const Communicator& comm) {
 class CommunicatorMembership final : public Membership {
  public:
   bool depends_on(const Envelope& pattern, ProcessName process) override {
-    const auto number = static_cast<std::uint32_t>(pattern.context);
-    Communicator* const whole = find_communicator(ContextId{number - number % kContextsPerBlock});
+    const ContextId block = block_of(pattern.context);
+    Communicator* const whole = find_communicator(block);
     if (whole == nullptr) return false;
     if (needs_all_members(pattern.context)) return holds(*whole, process);
-    const Communicator& comm = number % kContextsPerBlock < kContextsPerBlock / 2 ? *whole : whole->local();
+    const bool is_upper_half = context_for(block, traffic_of(pattern.context)) != pattern.context;
+    const Communicator& comm = is_upper_half ? whole->local() : *whole;
     const int rank = comm.remote_group().find(process);
     if (rank == kUndefined) return false;
     // A window listens to all its origins, and goes on serving those that are left.

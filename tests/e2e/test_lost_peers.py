@@ -11,7 +11,7 @@ def env(request):
     return {"TESSERA_TRANSPORT": request.param}
 
 
-@pytest.mark.parametrize("how", ["send", "receive", "probe", "barrier", "test"])
+@pytest.mark.parametrize("how", ["send", "receive", "probe", "barrier", "test", "buffered"])
 def test_what_waits_for_a_killed_client_fails_and_the_server_goes_on(env, how):
     with Running(MPIEXEC, "-n", 3, PROGRAM, "survive", how, env=env) as server:
         port = server.read_until("\n")
@@ -19,6 +19,15 @@ def test_what_waits_for_a_killed_client_fails_and_the_server_goes_on(env, how):
             server.read_until("ready\n")
         assert lines(run(PROGRAM, "visitor", port, env=env)) == []
         assert lines(server.finish()) == ["later collective: aborted"] * 3 + ["wait: aborted"] * 3
+
+
+def test_collective_ends_although_its_root_has_freed_the_communicator(env, tmp_path):
+    with Running(MPIEXEC, "-n", 3, PROGRAM, "abandon", tmp_path / "freed", env=env) as server:
+        port = server.read_until("\n")
+        with Running(PROGRAM, "victim", port, "merge", env=env):
+            server.read_until("ready\n")
+        assert lines(run(PROGRAM, "visitor", port, env=env)) == []
+        assert lines(server.finish()) == ["wait: aborted"]
 
 
 def test_server_keeps_little_of_a_client_that_has_left(env):

@@ -1,8 +1,9 @@
 /* A server that outlives its clients, and those clients.
  *
  *   survive HOW      serves one client that is killed, waiting for it as HOW says, and then a good one
+ *   abandon FILE     the same, but rank 0 frees the communicator, and makes FILE, before the others start a collective
  *   outlive COUNT    serves so many good clients, and prints by how much its heap grew for each of the later half
- *   victim PORT      connects, and waits to be killed
+ *   victim PORT      connects, merges if there is a further argument, and waits to be killed
  *   visitor PORT     connects, and leaves in good order */
 #include <malloc.h>
 #include <mpi.h>
@@ -41,6 +42,15 @@ static int wait_for_victim(const char* how, MPI_Comm victim) {
   if (strcmp(how, "send") == 0) return MPI_Send(data, kLarge, MPI_BYTE, 0, 0, victim);
   if (strcmp(how, "receive") == 0) return MPI_Recv(data, 1, MPI_BYTE, MPI_ANY_SOURCE, 0, victim, MPI_STATUS_IGNORE);
   if (strcmp(how, "probe") == 0) return MPI_Probe(0, 0, victim, MPI_STATUS_IGNORE);
+  if (strcmp(how, "buffered") == 0) {
+    static char room[kLarge + MPI_BSEND_OVERHEAD];
+    void* detached = NULL;
+    int size = 0;
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Bsend(data, kLarge, MPI_BYTE, 0, 0, victim);
+    MPI_Buffer_detach(&detached, &size);
+    return MPI_Barrier(victim);
+  }
   if (strcmp(how, "barrier") == 0) return MPI_Barrier(victim);
   MPI_Request request = MPI_REQUEST_NULL;
   int code = MPI_Irecv(data, 1, MPI_BYTE, 0, 0, victim, &request);
@@ -66,6 +76,27 @@ static void survive(const char* how) {
   meet_and_part(accept_client());
 }
 
+/* The other ranks have not heard of the loss when they send rank 0 a large message. */
+static void abandon(const char* file) {
+  open_port();
+  MPI_Comm victim = accept_client();
+  MPI_Comm all = MPI_COMM_NULL;
+  MPI_Comm_set_errhandler(victim, MPI_ERRORS_RETURN);
+  MPI_Intercomm_merge(victim, 0, &all);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0) {
+    printf("ready\n");
+    report("wait", wait_for_victim("receive", victim));
+  } else {
+    while (access(file, F_OK) != 0) usleep(1000);
+    MPI_Gatherv(data, kLarge, MPI_BYTE, NULL, NULL, NULL, MPI_BYTE, 0, all);
+  }
+  MPI_Comm_free(&all);
+  MPI_Comm_free(&victim);
+  if (rank == 0) fclose(fopen(file, "w"));
+  meet_and_part(accept_client());
+}
+
 static void outlive(int clients) {
   open_port();
   long long halfway = 0;
@@ -82,11 +113,15 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (strcmp(argv[1], "survive") == 0) {
     survive(argv[2]);
+  } else if (strcmp(argv[1], "abandon") == 0) {
+    abandon(argv[2]);
   } else if (strcmp(argv[1], "outlive") == 0) {
     outlive(atoi(argv[2]));
   } else {
     MPI_Comm server = MPI_COMM_NULL;
     MPI_Comm_connect(argv[2], MPI_INFO_NULL, 0, MPI_COMM_WORLD, &server);
+    MPI_Comm all = MPI_COMM_NULL;
+    if (argc > 3) MPI_Intercomm_merge(server, 1, &all);
     if (strcmp(argv[1], "victim") == 0) pause();
     meet_and_part(server);
   }

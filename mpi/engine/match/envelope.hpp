@@ -25,6 +25,10 @@ constexpr ContextId context_for(ContextId block, Traffic traffic) {
   return ContextId{static_cast<std::uint32_t>(block) + static_cast<std::uint32_t>(traffic)};
 }
 
+constexpr ContextId block_of(ContextId context) {
+  return ContextId{static_cast<std::uint32_t>(context) / kContextsPerBlock * kContextsPerBlock};
+}
+
 constexpr Traffic traffic_of(ContextId context) {
   return static_cast<Traffic>(static_cast<std::uint32_t>(context) % (kContextsPerBlock / 2));
 }

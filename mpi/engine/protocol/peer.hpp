@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 
@@ -67,6 +68,8 @@ struct ProtocolState {
   UnexpectedQueue unexpected;
   CreditPool credit;
   std::optional<Protocol> forced;
+  // The context blocks of communicators that were freed after a loss. Members that had not heard of it may still send.
+  std::set<ContextId> failed_blocks;
   bool has_losses = false;
   bool are_receives_over = false;  // the program's, so what it sends is discarded
 };
@@ -112,7 +115,7 @@ class Peer : public Object {
   // Any frame ends a sleep, and this one does no more.
   void wake() { send_control(control_frame(FrameKind::credit, CreditStep::refund)); }
 
-  // One of this peer's eager messages has left our hands. It may be waiting to hear so.
+  // One of this peer's eager messages has been received or dropped. It may be waiting to hear so.
   void acknowledge(std::size_t payload_bytes, RequestId send = {}, Fin outcome = Fin::received) {
     const bool is_refund_due = receive_credit.note_received(payload_bytes);
     if (send != RequestId{}) return send_control(control_frame(FrameKind::fin, outcome, send));

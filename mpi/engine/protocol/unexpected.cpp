@@ -25,7 +25,8 @@ void discard(const Message& message) {
 bool is_unwanted(const Envelope& envelope) {
   const ProtocolState& state = protocol_state();
   if (state.are_receives_over && traffic_of(envelope.context) == Traffic::point_to_point) return true;
-  return needs_all_members(envelope.context) && state.failure_of(envelope);
+  return needs_all_members(envelope.context) &&
+         (state.failure_of(envelope) || state.failed_blocks.contains(block_of(envelope.context)));
 }
 
 }  // namespace

@@ -95,7 +95,9 @@ void attach_buffer(Ref<SendBuffer>& slot, Attachment attachment, bool is_automat
 Attachment detach_buffer(Ref<SendBuffer>& slot) {
   const Ref<SendBuffer> detached = std::move(slot);
   if (!detached) return {};
-  detached->start_flush()->wait();
+  // A message to a lost process is dropped, as an eager one would be: the program must get its buffer back.
+  const Ref<Request> flush = detached->start_flush();
+  wait_until([&] { return flush->is_complete(); }, {}, {.request = flush.get()});
   return detached->attachment();
 }
 
