@@ -13,7 +13,7 @@ _tessera_names() {
 _tessera_info() {
   local program
   program=$(dirname "$(type -P "$1")")/mpictl
-  "$program" info --json 2>/dev/null | sed -n "s/^ *{$2\"name\": \"\\([^\"]*\\)\".*/\\1/p"
+  "$program" info --json 2>/dev/null | grep -o "{$2\"name\":\"[^\"]*" | sed 's/.*"//'
 }
 
 _tessera_offer() {
@@ -46,9 +46,9 @@ _tessera() {
 
   case "$before $previous" in
     *" -mca" | *" -gmca") _tessera_offer -W "$(_tessera_info "$program" "")" ;;
-    "-mca transport" | *" -channel") _tessera_offer -W "$(_tessera_info "$program" '"kind": "transport", ')" ;;
-    *" -bind-to") _tessera_offer -W "core socket none" ;;
-    *" -map-by") _tessera_offer -W "core socket node" ;;
+    "-mca transport" | *" -channel") _tessera_offer -W "$(_tessera_info "$program" '"kind":"transport",')" ;;
+    *" -bind-to") _tessera_offer -W "hwthread core l2cache l3cache numa socket none" ;;
+    *" -map-by") _tessera_offer -W "hwthread core l2cache l3cache numa socket node" ;;
     *" -launcher") _tessera_offer -W "smpd ssh slurm" ;;
     *" -host" | *" -hosts" | *" -H" | *" -status") _tessera_offer -A hostname ;;
     *" -user") _tessera_offer -A user ;;

@@ -52,7 +52,7 @@ def test_debian_package_stays_in_its_prefix_and_marks_the_settings_as_the_admins
 @pytest.mark.parametrize(
     ("page", "words"),
     [
-        ("man1/mpiexec.1", r"\-bind\-to core"),
+        ("man1/mpiexec.1", r"\-bind\-to OBJECT"),
         ("man1/mpictl.1", r"info [\-\-json]"),
         ("man1/mpicc.1", r"\-compile\-info"),
         ("man1/smpd.1", r"\-restart"),
@@ -67,7 +67,7 @@ def test_manual_page_has_the_programs_own_words(prefix, page, words):
     ("line", "offered"),
     [
         ("mpiexec -n 2 -bind", "-bind-to"),
-        ("mpiexec --mca wait.spin 0 --time", "--timeout"),
+        ("mpiexec --mca wait.spin 0 --timeo", "--timeout"),
         ("mpiexec --mca tcp.po", "tcp.ports"),
         ("mpirun --mca transport s", "shm"),
         ("mpiexec -n 2 program -bind", ""),
