@@ -18,6 +18,8 @@ add_subdirectory(mpi)
 add_subdirectory(plugins/transport-shm)
 add_subdirectory(conformance)
 add_subdirectory(plugins/transport-tcp)
+add_subdirectory(plugins/transport-nic)
+add_subdirectory(models)
 add_subdirectory(core)
 add_subdirectory(install)
 

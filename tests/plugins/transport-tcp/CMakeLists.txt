@@ -7,5 +7,3 @@ if(NOT WIN32)
   add_test(NAME plugins.transport-tcp COMMAND transport-test $<TARGET_FILE:transport-tcp> --gtest_filter=-Shm.*)
   add_test(NAME plugins.transport-shm COMMAND transport-test $<TARGET_FILE:transport-shm> --gtest_filter=Server.*:Shm.*)
 endif()
-
-add_subdirectory(../transport-nic ${PROJECT_BINARY_DIR}/tests/plugins/transport-nic)
