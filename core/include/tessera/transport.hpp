@@ -17,8 +17,7 @@
 //     bool arm(tessera_wait& wait);
 //     void disarm();
 //     // Optional: kSettings; public_address(); disconnect(name);
-//     //   Memory& register_memory(data, size, access, tessera_key&) and deregister_memory(Memory&), for any type
-//     Memory;
+//     //   a type Memory, with Memory& register_memory(data, size, access, key) and deregister_memory(memory);
 //     //   Region share(size), attach(name, size) and detach(memory).
 //   };
 //   TESSERA_TRANSPORT(Pigeon)

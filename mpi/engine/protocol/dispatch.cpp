@@ -55,7 +55,7 @@ bool begin_body(Peer& sender, const HeadFrame& head, bool is_one_piece) {
   IncomingBody& body = sender.body;
   body = {head};
   if (head.kind == FrameKind::data) {
-    body.receive = claim_cleared_receive(sender, head.id);
+    body.receive = take_receive_awaiting_data(sender, head.id);
     if (body.receive == nullptr || head.bytes != body.receive->wanted_bytes()) return false;
   } else if (head.kind == FrameKind::eager_head && has_no_wildcard(head.envelope) && head.bytes <= kLargestEager) {
     body.receive = match(sender, head.envelope, head.bytes);
@@ -127,7 +127,7 @@ bool on_control(Peer& sender, const ControlFrame& frame, Bytes bytes) {
       return send != nullptr && send->on_fin(Fin{frame.detail});
     }
     case FrameKind::put_fin: {
-      Receive* const receive = claim_cleared_receive(sender, frame.id);
+      Receive* const receive = take_receive_awaiting_data(sender, frame.id);
       if (receive != nullptr) receive->finish();
       return receive != nullptr;
     }

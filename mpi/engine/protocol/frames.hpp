@@ -65,7 +65,7 @@ struct ControlFrame {
   std::uint32_t detail;  // cts: not 0 if the body cannot be placed in one piece
   RequestId id;          // put_fin: the receive's. Otherwise the send's.
   std::uint64_t value;   // cts: the bytes wanted; request: the message's size; grant: the credit; loss: the process
-  std::uint64_t refund;  // of credit, in any
+  std::uint64_t refund;  // the credit that any control frame hands back
 };
 
 struct CtsFrame : ControlFrame {

@@ -86,7 +86,7 @@ void Receive::start_rendezvous(Peer& sender, const RtsFrame& rts) {
   (new Rendezvous(*this, sender, rts.id))->start(rts);
 }
 
-void Receive::finish_as_misfit() {
+void Receive::finish_with_size_error() {
   const std::string text =
       fmt::format("the message from rank {} with tag {} has {} bytes", status.source, status.tag, status.bytes);
   if (status.bytes > target_.bytes) {
@@ -114,7 +114,7 @@ void Receive::cancel() {
   complete();
 }
 
-Receive* claim_cleared_receive(Peer& sender, RequestId id) {
+Receive* take_receive_awaiting_data(Peer& sender, RequestId id) {
   PendingOperation* const operation = sender.pending.find(id);
   if (operation == nullptr || operation->is_send) return nullptr;
   auto& rendezvous = static_cast<Rendezvous&>(*operation);

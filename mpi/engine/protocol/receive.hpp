@@ -49,20 +49,20 @@ class Receive final : public Request, public PostedEntry {
   }
   void finish() {
     const bool ends_within_number = !target_.is_contiguous() && status.bytes % target_.layout->number_size != 0;
-    status.bytes > target_.bytes || ends_within_number ? finish_as_misfit() : complete();
+    status.bytes > target_.bytes || ends_within_number ? finish_with_size_error() : complete();
   }
   void fail(const std::exception_ptr& failure);
 
  private:
   void take_or_post();
-  void finish_as_misfit();
+  void finish_with_size_error();
 
   Buffer target_;
   Ref<const Layout> layout_;
 };
 
 // Ends the rendezvous that has sent a CTS with this id, and gives its receive. Null if there is none.
-Receive* claim_cleared_receive(Peer& sender, RequestId id);
+Receive* take_receive_awaiting_data(Peer& sender, RequestId id);
 
 // As wait_until, for what the senders of this pattern will do. Throws if they are lost first.
 template <class Predicate>

@@ -9,7 +9,7 @@ namespace {
 
 std::size_t divided_up(std::size_t dividend, std::size_t divisor) { return (dividend + divisor - 1) / divisor; }
 
-// Fragments are of one size, so that each finds cached all of the room that an earlier one used. Whole cache lines of
+// Fragments are of one size, so that a reused buffer of the transport's is wholly in the cache. Whole cache lines of
 // data keep the copies aligned at both ends. A blocking sender makes several, so that the receiver works alongside.
 std::size_t fragment_bytes(const tessera_link_limits& link, std::size_t total, SendMode mode) {
   constexpr std::size_t kLine = 64;
@@ -40,7 +40,7 @@ bool write_frame(Link& link, const Frame& start, const Buffer& data, std::size_t
 
 }  // namespace
 
-bool write_at_once(Peer& peer, Envelope envelope, const Buffer& data) {
+bool send_in_one_frame(Peer& peer, Envelope envelope, const Buffer& data) {
   if (!fits_one_frame(peer.link.limits(), data)) return false;
   if (!write_frame(peer.link, EagerFrame{FrameKind::eager, envelope}, data, 0, data.bytes)) return false;
   count_eager(peer, data.bytes);
@@ -129,7 +129,7 @@ void Send::advance() {
       return write_with_data(EagerFrame{FrameKind::fragment}, fragment_bytes_);
     case Stage::putting:
       return unlink();
-    case Stage::written:  // And, since the link has room again, out of our hands.
+    case Stage::written:  // The link has room again, so it no longer borrows the data.
       return awaits_answer_ ? unlink() : finish();
   }
 }

@@ -69,19 +69,18 @@ inline void count_eager(Peer& peer, std::size_t bytes) {
 }
 
 // Writes a message that needs no request, if it is one. If the link has no room afterwards, it has not left yet.
-bool write_at_once(Peer& peer, Envelope envelope, const Buffer& data);
+bool send_in_one_frame(Peer& peer, Envelope envelope, const Buffer& data);
 
 // The same, with the shortest of paths for tiny messages.
 //
-// Inlined, the envelope stays in registers. Passed to a function, it is put together on the stack and read back in
-// other pieces, and such a read waits for all earlier stores: also for the last message's, whose line is on its way
-// over.
+// It is inlined so that the envelope stays in registers. Passed on the stack, it would be stored and loaded in pieces
+// of different sizes, and that load would stall until the previous message's stores had left the core.
 [[gnu::always_inline]] inline bool send_immediately(Peer& peer, Envelope envelope, const Buffer& data) {
   constexpr std::size_t kLargestTiny = 128;
   const std::size_t bytes = data.bytes;
   if (!peer.link.has_room() || !peer.send_credit.covers(bytes)) return false;
   if (bytes > kLargestTiny || !data.is_contiguous() || peer.protocol.tracer != nullptr) {
-    return write_at_once(peer, envelope, data);
+    return send_in_one_frame(peer, envelope, data);
   }
   std::byte* const frame = peer.link.reserve(sizeof(EagerFrame) + bytes);
   if (frame == nullptr) return false;

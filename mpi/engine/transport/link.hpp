@@ -37,7 +37,7 @@ class Link {
   bool can(std::uint32_t capability) const { return (limits().capabilities & capability) != 0; }
   bool can_send_body() const { return transport().calls.send != nullptr; }
 
-  // If so, it is open, and the backlog is empty or is being flushed. The next four need that.
+  // If so, it is open, and the backlog is empty or is being flushed. Nothing is written otherwise.
   bool has_room() const { return has_room_; }
   bool has_unsent_frames() const { return is_open() && !has_room_; }
 
