@@ -11,11 +11,13 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Rel
 
 add_executable(simulator)
 target_link_libraries(simulator PRIVATE simulator-code mpi-base mpi-engine mpi-objects mpi-services)
-add_test(NAME mpi.simulator COMMAND simulator 0 $<IF:$<BOOL:${TESSERA_SANITIZE}>,24,300>)
 
 if(TESSERA_SANITIZE)
+  add_test(NAME mpi.simulator COMMAND simulator 0 24)
   return()
 endif()
+add_test(NAME mpi.simulator COMMAND simulator 0 300)
+
 include(bugs.cmake)
 foreach(bug IN LISTS planted_bugs)
   set(source ${PROJECT_SOURCE_DIR}/mpi/engine/protocol/${${bug}-file})
