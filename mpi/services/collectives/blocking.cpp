@@ -14,7 +14,9 @@ using coll::ShmBuffer;
 namespace shm = coll::shm;
 
 // Null unless it serves all ranks.
-[[gnu::always_inline]] inline ShmBuffer* whole_shm(const Communicator& communicator) { return coll::State::of(communicator).count_blocking_call(); }
+[[gnu::always_inline]] inline ShmBuffer* whole_shm(const Communicator& communicator) {
+  return coll::State::of(communicator).count_blocking_call();
+}
 
 }  // namespace
 

@@ -5,7 +5,7 @@
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 
-static void check(int holds, const char* condition, int line) {
+static inline void check(int holds, const char* condition, int line) {
   if (holds) return;
   fprintf(stderr, "line %d: %s\n", line, condition);
   exit(1);
