@@ -17,6 +17,8 @@ if(TESSERA_SANITIZE)
   return()
 endif()
 add_test(NAME mpi.simulator COMMAND simulator 0 300)
+# A rank that knows of a loss begins its next collective, while another is still in the last.
+add_test(NAME mpi.simulator.stale-tag COMMAND simulator 2017 1)
 
 include(bugs.cmake)
 foreach(bug IN LISTS planted_bugs)
