@@ -48,13 +48,13 @@ int State::next_persistent_tag() { return kPersistent | tag_from(persistent_sequ
 
 // After a loss the ranks' tags are out of step, and one that has yet to hear of it would take this for another call's.
 Ref<Request> State::send(int to, int tag, const Buffer& data, SendMode mode) {
-  const Envelope envelope = communicator_.to(to, tag, Traffic::collective);
-  if (std::exception_ptr loss = protocol_state().failure_of(envelope)) [[unlikely]] {
+  if (std::exception_ptr loss = protocol_state().failure_of(communicator_.from(to, tag, Traffic::collective)))
+      [[unlikely]] {
     const Ref<Signal> refused = make_ref<Signal>();
     refused->complete_with(std::move(loss));
     return refused;
   }
-  return start_send(communicator_.peer(to), envelope, data, mode);
+  return start_send(communicator_.peer(to), communicator_.to(to, tag, Traffic::collective), data, mode);
 }
 
 Ref<Request> State::receive(int from, int tag, const Buffer& data) {
