@@ -10,6 +10,7 @@
 #include "mpi/base/error.hpp"
 #include "mpi/engine/job/runtime.hpp"
 #include "mpi/engine/protocol/receive.hpp"
+#include "mpi/objects/lost_members.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -76,8 +77,8 @@ Communicator::~Communicator() {
   collective_state = nullptr;
   send_buffer = nullptr;
   discard_messages(context_for(context_, Traffic::point_to_point));
-  if (protocol_state().failure_of(from(0, 0, Traffic::collective)))
-    protocol_state().failed_blocks.insert(block_of(context_));
+  if (has_lost_member(*this)) protocol_state().failed_blocks.insert(block_of(context_));
+  release_connection(*this);
   living().erase({context_, this});
 }
 

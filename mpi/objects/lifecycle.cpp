@@ -30,7 +30,7 @@ std::vector<std::function<void()>>& hooks() {
 // The world model's is the null session. With none open, the program can use no communicator any more.
 void release_connections(const Session* closed) {
   for (Communicator* comm : living_communicators()) {
-    if (open_sessions == 0 || comm->group().session() == closed) comm->connection().release();
+    if (open_sessions == 0 || comm->group().session() == closed) release_connection(*comm);
   }
   flush_foreign_peers();
 }

@@ -59,4 +59,14 @@ constinit CommunicatorMembership only_membership;
 
 Membership& communicator_membership() { return only_membership; }
 
+bool has_lost_member(const Communicator& comm) {
+  return protocol_state().failure_of(comm.from(kAnySource, 0, Traffic::collective)) != nullptr;
+}
+
+void release_connection(Communicator& comm) {
+  const bool is_broken = has_lost_member(comm);
+  comm.connection().release();
+  if (is_broken) comm.connection().dissolve();
+}
+
 }  // namespace tessera::mpi

@@ -8,6 +8,14 @@
 
 namespace tessera::mpi {
 
+class Communicator;
+
 Membership& communicator_membership();
+
+bool has_lost_member(const Communicator& comm);
+
+// Tells the members of other jobs that this process is done with it. After a loss it stops waiting to hear the same
+// from them: the call that made the communicator, or that disconnects it, may have ended differently for them.
+void release_connection(Communicator& comm);
 
 }  // namespace tessera::mpi

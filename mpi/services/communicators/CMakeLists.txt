@@ -3,6 +3,7 @@ tessera_sources(mpi-services
   construction.cpp
   group_description.cpp
   intercommunicators.cpp
+  leader_exchange.cpp
   oob_channel.cpp
   properties.cpp
   resource_split.cpp

@@ -1,5 +1,8 @@
 #include "mpi/services/communicators/bootstrap_group.hpp"
 
+#include <fmt/format.h>
+
+#include "mpi/base/stable_hash.hpp"
 #include "mpi/engine/engine.hpp"
 #include "mpi/engine/protocol/receive.hpp"
 #include "mpi/engine/protocol/send.hpp"
@@ -25,6 +28,12 @@ class ChannelMessenger final : public coll::Messenger {
   std::span<const OobChannel> channels_;
 };
 
+// An attempt that a loss has cut short leaves messages behind. The survivors may try again under the same tag, and
+// must not take those.
+std::uint64_t hash_of(const std::vector<ProcessName>& members) {
+  return stable_hash({reinterpret_cast<const char*>(members.data()), members.size() * sizeof(ProcessName)});
+}
+
 }  // namespace
 
 BootstrapGroup::BootstrapGroup(Communicator& comm) : rank_(comm.rank()) {
@@ -40,14 +49,18 @@ BootstrapGroup::BootstrapGroup(Communicator& comm) : rank_(comm.rank()) {
 }
 
 BootstrapGroup::BootstrapGroup(const Communicator& comm, const Group& group, int tag) : rank_(group.rank()) {
-  for (const ProcessName member : group.members()) {
-    channels_.push_back(OobChannel::within(comm, comm.group().find(member), tag, Traffic::tagged_setup));
+  const std::vector<ProcessName> members = group.members();
+  const int groups_tag = tag ^ static_cast<int>(hash_of(members) >> 33);
+  for (const ProcessName member : members) {
+    channels_.push_back(OobChannel::within(comm, comm.group().find(member), groups_tag, Traffic::tagged_setup));
   }
   local_ = remote_ = {0, channels_.size()};
 }
 
 BootstrapGroup::BootstrapGroup(const Group& group, std::string_view tag) : rank_(group.rank()) {
-  for (const ProcessName member : group.members()) channels_.push_back(OobChannel::bootstrap(member, tag));
+  const std::vector<ProcessName> members = group.members();
+  const std::string purpose = fmt::format("{} {}", hash_of(members), tag);
+  for (const ProcessName member : members) channels_.push_back(OobChannel::bootstrap(member, purpose));
   local_ = remote_ = {0, channels_.size()};
 }
 

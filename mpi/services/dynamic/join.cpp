@@ -62,7 +62,7 @@ OobChannel reach_other_end(int socket) {
 Ref<Communicator> join_over_socket(int socket) {
   const auto alone = make_ref<Communicator>(Group::run(job().self(), 1, nullptr), nullptr, take_context_block());
   if (world_model.self != nullptr) alone->set_error_handler(world_model.self->error_handler());
-  return create_intercommunicator(*alone, 0, [socket] { return reach_other_end(socket); });
+  return create_intercommunicator(*alone, 0, {[socket] { return reach_other_end(socket); }});
 }
 
 }  // namespace tessera::mpi

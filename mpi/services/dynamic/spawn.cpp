@@ -120,7 +120,7 @@ Ref<Communicator> spawn(Communicator& comm, int root, const std::function<std::v
     sections = describe();
     return std::to_string(count_processes(sections));
   }));
-  return create_intercommunicator(comm, root, [&] { return reach_children(sections); });
+  return create_intercommunicator(comm, root, {[&] { return reach_children(sections); }});
 }
 
 void meet_parent() {
@@ -129,7 +129,7 @@ void meet_parent() {
   if (job().was_spawned) port = manager()->get(kParentPortKey);
   if (!port) return;
   Ref<Communicator> parent =
-      create_intercommunicator(*world_model.world, 0, [&] { return request_connection(*port, {}); });
+      create_intercommunicator(*world_model.world, 0, {[&] { return request_connection(*port, {}); }});
   parent->name = "MPI_COMM_PARENT";
   parent->set_error_handler(initial_error_handler());
   world_model.parent = parent.leak();
