@@ -20,6 +20,10 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
   if (!contains(names, name)) names.push_back(name);
 }
 
+std::string refusal_of(const PluginFile& file) {
+  return fmt::format("the {} \"{}\" ({}) is refused: {}.", file.kind, file.name, file.path, file.refusal);
+}
+
 }  // namespace
 
 const tessera_plugin& Plugins::chosen(std::string_view kind) {
@@ -59,7 +63,15 @@ std::vector<const tessera_plugin*> Plugins::chosen_transports() {
 
 void Plugins::check_settings() {
   if (settings_.unclaimed().empty()) return;
-  survey();
+  const std::vector<PluginFile> found = survey();
+  // A refused plugin declares no settings. A variable that names no setting is no mistake.
+  for (const Assignment& assignment : settings_.unclaimed()) {
+    for (const PluginFile& file : found) {
+      if (file.plugin != nullptr || !assignment.name.starts_with(file.name + '.')) continue;
+      throw ConfigError(
+          fmt::format("{}: {} cannot be set, since {}", assignment.origin, assignment.name, refusal_of(file)));
+    }
+  }
   settings_.reject_unclaimed();
 }
 
@@ -86,7 +98,7 @@ const tessera_plugin& Plugins::load(std::string_view kind, const std::string& na
     try {
       plugin = &open_plugin(path);
     } catch (const ConfigError& error) {
-      throw ConfigError(fmt::format("the {} \"{}\" ({}) is refused: {}.", kind, name, path, error.what()));
+      throw ConfigError(refusal_of({std::string(kind), name, path, nullptr, error.what()}));
     }
     settings_.declare(name, {plugin->settings, plugin->setting_count});
     return *plugin;

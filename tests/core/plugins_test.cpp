@@ -94,6 +94,18 @@ TEST(Plugins, SettingsOfPluginsNotChosenAreStillChecked) {
   EXPECT_COMPLAINT(check("tcp.prots", "any"), "Did you mean \"tcp.ports\"?");
 }
 
+TEST(Plugins, SettingOfARefusedPluginGivesTheReasonForTheRefusal) {
+  const auto check = [](const std::string& key) {
+    Settings settings = flagged({{"plugin_path", ODD_PLUGINS}, {key, "3"}});
+    Plugins(settings).check_settings();
+  };
+  EXPECT_NO_THROW(check("sending.depth"));
+  EXPECT_COMPLAINT(check("lending.depth"), "--mca lending.depth: lending.depth cannot be set, since the transport");
+  EXPECT_COMPLAINT(check("lending.depth"), "built for version 1.0 of the plugin interface");
+  EXPECT_COMPLAINT(check("future.depth"), "built for version 2 of the plugin interface");
+  EXPECT_COMPLAINT(check("lendings.depth"), "there is no setting");
+}
+
 TEST(Plugins, HostTableServesSettingsAndFacts) {
   const Settings settings = flagged({{"eager.budget", "2MiB"}});
   PluginHost host(settings);

@@ -90,7 +90,7 @@ int info(const Invocation& invocation) {
   Plugins plugins(settings);
   const std::vector<PluginFile> found = plugins.survey();
   (invocation.json ? print_json : print_text)(settings, found);
-  settings.reject_unclaimed();
+  plugins.check_settings();
   plugins.chosen_transports();
   for (const char* kind : {"auth", "launcher", "bootstrap"}) {
     if (settings.text(kind) != settings.get(kind).spec->default_value) plugins.chosen(kind);
