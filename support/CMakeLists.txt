@@ -11,6 +11,7 @@ tessera_sources(tessera-support
   os/host_name_windows.cpp
   os/installation_posix.cpp
   os/installation_windows.cpp
+  os/process_tree_posix.cpp
   os/shared_memory_posix.cpp
   os/shared_memory_windows.cpp
   os/sleeper_posix.cpp

@@ -7,6 +7,8 @@ tessera_sources(tessera-agent-code
   binding/topology_windows.cpp
   heartbeat_relay.cpp
   local_world.cpp
+  lone_programs_posix.cpp
+  lone_programs_windows.cpp
   pmi_recovery_posix.cpp
   pmi_recovery_windows.cpp
   program.cpp

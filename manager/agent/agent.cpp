@@ -33,7 +33,11 @@ class Agent {
         signals_(loop, [this](tessera_signal signal) { signalled(signal); }),
         link_(loop, standard_input_pipe(), standard_output_pipe()),
         recorder_(loop, [this](const ToController& message) { context_.tell_controller(message); }),
-        context_{loop, supervisor_, recorder_,
+        lone_programs_(loop, [this] { return is_any_rank_awaited(); }),
+        context_{loop,
+                 supervisor_,
+                 recorder_,
+                 lone_programs_,
                  [this](const ToController& message) { link_.send(frame_for_controller(message)); },
                  [this] { context_.loop.post([this] { drop_done_worlds(); }); }},
         linger_(loop),
@@ -56,6 +60,12 @@ class Agent {
     for (auto& [id, world] : worlds_) {
       for (auto& [process, rank] : world.ranks()) action(rank);
     }
+  }
+
+  bool is_any_rank_awaited() {
+    bool is_any = false;
+    for_each_rank([&is_any](const Rank& rank) { is_any = is_any || rank.is_awaited(); });
+    return is_any;
   }
 
   // Null once it is done.
@@ -112,8 +122,12 @@ class Agent {
   void on(const Start& start) {
     const auto world = worlds_.find(start.world);
     if (world == worlds_.end()) return;
-    if (!start.cancelled) return world->second.start();
-    if (!world->second.has_started()) worlds_.erase(world);
+    if (!start.cancelled) {
+      world->second.start();
+      lone_programs_.start_looking();
+    } else if (!world->second.has_started()) {
+      worlds_.erase(world);
+    }
   }
 
   void on(Fence fence) {
@@ -186,6 +200,7 @@ class Agent {
   Link link_;
   PrepareAssembler assembler_;
   Recorder recorder_;
+  LonePrograms lone_programs_;
   AgentContext context_;
   std::map<std::int32_t, LocalWorld> worlds_;
   Timer linger_;  // runs from Finish to Finished

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kChannelReadSize = 4096;
 
-// Both follow "rank R on node N".
+// These follow "rank R on node N".
 constexpr std::string_view kOtherMpiWarning =
     "runs on another MPI library than Tessera's, so -check, -profile and the deadlock detector do not see it.\n"
     "  It may be linked statically, or stand behind a container or a wrapper that drops LD_AUDIT. If that is meant, "
@@ -23,6 +23,10 @@ constexpr std::string_view kOtherMpiWarning =
 constexpr std::string_view kClearedEnvironmentWarning =
     "ran \"env -i\", which drops the job's variables, and never joined the job.\n"
     "  An MPI program behind it has run alone, on its own library. To hold variables back, use mpiexec -genvnone.";
+constexpr std::string_view kLoneProgramWarning =
+    "never joined the job, and an MPI program there has run alone, as a job of one rank.\n"
+    "  A wrapper has dropped the job's variables; it must pass its own environment on. If the program is meant to run "
+    "alone, give it MPI_INSIDE_RANK=1.";
 
 }  // namespace
 
@@ -30,6 +34,7 @@ Rank::Rank(const AgentContext& agent, std::int32_t process, std::function<void(s
     : agent_(agent), process_(process), line_received_(std::move(line_received)) {}
 
 void Rank::start(ChildRequest request, Environment environment, bool takes_input) {
+  is_only_rank_ = environment.find(kSizeVariable) == "1";
   try {
     spawn(std::move(request), std::move(environment), takes_input);
   } catch (const SpawnError& error) {
@@ -65,12 +70,17 @@ void Rank::signal(tessera_signal signal) {
   if (is_running()) agent_.supervisor.signal(child_, signal);
 }
 
+void Rank::warn_if_program_ran_alone() {
+  if (has_cleared_environment_) return warn("cleared-environment", kClearedEnvironmentWarning);
+  if (!is_only_rank_ && agent_.lone_programs.has_seen_any()) warn("cleared-environment", kLoneProgramWarning);
+}
+
 void Rank::ended(std::int32_t status, std::string cause) {
   child_ = 0;
   input_.reset();
   channel_.reset();
   recovery_.reset();
-  if (has_cleared_environment_ && phase_ == Phase::running) warn("cleared-environment", kClearedEnvironmentWarning);
+  if (phase_ == Phase::running) warn_if_program_ran_alone();
   agent_.recorder.conclude(process_);
   agent_.tell_controller(RankEnded{process_, phase_, status, std::move(cause)});
   if (is_done()) agent_.rank_done();

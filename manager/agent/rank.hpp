@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "manager/agent/lone_programs.hpp"
 #include "manager/agent/pmi_recovery.hpp"
 #include "manager/agent/program.hpp"
 #include "manager/agent/recorder.hpp"
@@ -21,6 +22,7 @@ struct AgentContext {
   EventLoop& loop;
   ProcessSupervisor& supervisor;
   Recorder& recorder;
+  LonePrograms& lone_programs;
   std::function<void(const ToController&)> tell_controller;
   // A rank has become done. It may be destroyed from the loop, but not from within this call.
   std::function<void()> rank_done;
@@ -45,6 +47,7 @@ class Rank {
   void end_silent_streams();
 
   bool is_running() const { return child_ != 0; }
+  bool is_awaited() const { return is_running() && phase_ == Phase::running; }
   // It has ended, and so has its output.
   bool is_done() const { return !is_running() && !sources_[0].pipe && !sources_[1].pipe; }
 
@@ -63,6 +66,7 @@ class Rank {
   void read_lines();
   void hear(std::string_view line);
   void warn(std::string_view topic, std::string_view message);
+  void warn_if_program_ran_alone();
   void ended(std::int32_t status, std::string cause);
 
   const AgentContext& agent_;
@@ -76,6 +80,7 @@ class Rank {
   std::optional<PmiRecovery> recovery_;
   std::string unfinished_line_;
   bool has_cleared_environment_ = false;
+  bool is_only_rank_ = false;
 };
 
 }  // namespace tessera::manager

@@ -3,16 +3,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <tessera/posix_file_server.hpp>
 
 #include "channel.hpp"
 #include "descriptor.hpp"
 #include "protocol/audit_contract.h"
 #include "support/os/environment.hpp"
+#include "support/os/process_tree.hpp"
 #include "support/text.hpp"
 
 namespace tessera::bootstrap_pmi1 {
@@ -36,23 +35,6 @@ int find_socket(int named) {
   return posix::FileServer::fetch(agent[1], inode);
 }
 
-pid_t parent_of(pid_t process) {
-  std::array<char, 512> status{};
-  if (FILE* const file = std::fopen(fmt::format("/proc/{}/stat", process).c_str(), "re")) {
-    status.at(std::fread(status.data(), 1, status.size() - 1, file)) = '\0';
-    std::fclose(file);
-  }
-  const char* const after_name = std::strrchr(status.data(), ')');
-  const std::vector<std::string> fields = split(after_name != nullptr ? after_name + 1 : "", ' ');
-  return fields.size() > 1 ? static_cast<pid_t>(parse_integer(fields[1]).value_or(0)) : 0;
-}
-
-bool descends_from(pid_t ancestor) {
-  pid_t process = getppid();
-  while (process > 0 && process != ancestor) process = parent_of(process);
-  return process > 0;
-}
-
 }  // namespace
 
 // A child may get a copy of the variables from before MPI_Init, as Python's os.environ is. A record lock tells it
@@ -72,7 +54,7 @@ int claim_descriptor(const std::string& pmi_fd) {
   if (fcntl(descriptor, F_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES)) return descriptor;
   fcntl(descriptor, F_GETLK, &lock);
   close(descriptor);
-  if (descends_from(lock.l_pid)) return -1;
+  if (std::ranges::count(ancestors(), lock.l_pid) > 0) return -1;
   fail(
       "another process is this rank already. A rank runs one MPI program at a time.\n  To run this one as a job of "
       "one rank, unset PMI_FD.");

@@ -1,4 +1,4 @@
-"""A rank behind a wrapper that closes descriptors, as Python's subprocess does."""
+"""A rank behind a wrapper that closes descriptors, as Python's subprocess does, or that drops variables."""
 
 import os
 import sys
@@ -7,6 +7,8 @@ import pytest
 from programs import ACTOR, PREFIX, hellos, lines, mpiexec, needs
 
 CLOSING = (sys.executable, "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))")
+REPLACING = (sys.executable, "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], env={'A': '1'}))")
+RAN_ALONE = "an MPI program there has run alone"
 # The variables are from before MPI_Init, as os.environ's always are.
 RANK_THAT_STARTS = f"""
 import ctypes, os, subprocess, sys
@@ -47,6 +49,45 @@ print(ours.recv(99).decode())
 @pytest.mark.parametrize("wrapper", [(), CLOSING], ids=["direct", "wrapped"])
 def test_program_started_with_old_variables_is_a_job_of_its_own(wrapper):
     assert sizes(mpiexec("-n", 2, *wrapper, sys.executable, "-c", RANK_THAT_STARTS, ACTOR, "hello")) == [1] * 4
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        REPLACING,
+        (*REPLACING, "/usr/bin/setsid", "--wait", *CLOSING),
+        (sys.executable, "-c", "import os, sys; os.execve(sys.argv[1], sys.argv[1:], {})"),
+        ("env", "-u", "PMI_FD"),
+    ],
+    ids=["child", "grandchild", "exec", "unset"],
+)
+def test_rank_without_the_jobs_variables_is_reported_once(wrapper):
+    result = mpiexec("-n", 3, *wrapper, ACTOR, "hello")
+    assert sizes(result) == [1] * 3
+    assert result.stderr.count(RAN_ALONE) == 1
+
+
+def test_rank_without_the_jobs_variables_is_reported_on_another_mpi(for_mpich):
+    # The agent has to find it running, so on a slow machine it is given more time.
+    for seconds in (1, 4, 20):
+        result = mpiexec("-n", 2, *REPLACING, for_mpich, f"/bin/sleep {seconds}")
+        assert lines(result) == ["MPICH 1"] * 2
+        if result.stderr:
+            break
+    assert result.stderr.count(RAN_ALONE) == 1
+
+
+@pytest.mark.parametrize(
+    ("ranks", "wrapper"), [(1, REPLACING), (2, (*REPLACING, "/usr/bin/env", "MPI_INSIDE_RANK=1"))], ids=["one", "marked"]
+)
+def test_program_that_is_meant_to_run_alone_is_not_reported(ranks, wrapper):
+    result = mpiexec("-n", ranks, *wrapper, ACTOR, "hello")
+    assert sizes(result) == [1] * ranks and result.stderr == ""
+
+
+def test_program_that_a_rank_starts_without_variables_is_a_job_of_its_own():
+    result = mpiexec("-n", 2, sys.executable, "-c", RANK_THAT_STARTS, *REPLACING, ACTOR, "hello")
+    assert sizes(result) == [1] * 4 and result.stderr == ""
 
 
 def test_second_program_beside_the_rank_is_refused():

@@ -16,7 +16,9 @@
 #include "mpi/engine/job/finalize.hpp"
 #include "mpi/engine/job/foreign_peers.hpp"
 #include "mpi/engine/job/job_facts.hpp"
+#include "protocol/inside_rank.hpp"
 #include "protocol/job_variables.hpp"
+#include "protocol/lone_reports.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/this_process.hpp"
 
@@ -53,7 +55,9 @@ void open_manager(const Settings& chosen) {
   if (const tessera_plugin* const plugin = choose_bootstrap(own)) {
     runtime.manager = PmiClient::open(*plugin, runtime.bootstrap_host.emplace(own).table());
   }
-  if (!runtime.manager) refuse_unknown_launcher();
+  if (runtime.manager) return;
+  refuse_unknown_launcher();
+  if (!environment_variable(kInsideRankVariable)) report_lone_program();
 }
 
 void join_job(Model model, const Settings& chosen) {

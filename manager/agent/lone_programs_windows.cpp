@@ -1,0 +1,7 @@
+#include "manager/agent/lone_programs.hpp"
+
+namespace tessera::manager {
+
+void LonePrograms::look_after(double) {}
+
+}  // namespace tessera::manager
