@@ -47,7 +47,7 @@ def test_group_that_has_lost_a_process_fails_the_other_group_too(env):
 # The victim dies at some step of a loop. Which one varies, and all must be survived.
 @pytest.mark.parametrize("how", ["create", "connect"])
 def test_nobody_waits_for_ever_if_a_process_dies_while_two_groups_meet(env, how):
-    assert two_groups(env, how, 20000) == ["done"] * 4
+    assert two_groups(env, how, 1500) == ["done"] * 4
 
 
 def test_server_keeps_little_of_a_client_that_has_left(env):

@@ -17,7 +17,7 @@ enum { kSecondLeader = 2, kVictim = 4, kTag = 7 };
 static char port[MPI_MAX_PORT_NAME];
 static int rank;
 static int other_leader;
-static MPI_Comm own;
+static MPI_Comm own = MPI_COMM_NULL;
 static MPI_Group own_group;
 static MPI_Group world_group;
 
@@ -38,14 +38,29 @@ static int is_loss(int code) {
 
 static int is_in_first_group(void) { return rank < kSecondLeader; }
 
-static void form_groups(MPI_Comm inter, int is_victim) {
-  MPI_Comm all = MPI_COMM_NULL;
-  MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
-  SUCCEEDS(MPI_Intercomm_merge(inter, is_victim, &all));
-  MPI_Comm_rank(all, &rank);
-  SUCCEEDS(MPI_Comm_split(all, is_in_first_group(), rank, &own));
-  SUCCEEDS(MPI_Comm_disconnect(&all));
-  SUCCEEDS(MPI_Comm_disconnect(&inter));
+static void open_port(int owner) {
+  if (rank == owner) MPI_Open_port(MPI_INFO_NULL, port);
+  MPI_Bcast(port, sizeof port, MPI_CHAR, owner, MPI_COMM_WORLD);
+}
+
+/* The first group gets no link to the victim, and so cannot notice its death. Only the victim has a `server`. */
+static void form_groups(const char* server) {
+  MPI_Comm inter = MPI_COMM_NULL;
+  if (server != NULL) {
+    rank = kVictim;
+    MPI_Comm_connect(server, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
+  } else {
+    open_port(kSecondLeader);
+    if (rank == 0) printf("%s\n", port);
+    MPI_Comm_split(MPI_COMM_WORLD, is_in_first_group(), rank, &own);
+    if (!is_in_first_group()) MPI_Comm_accept(port, MPI_INFO_NULL, 0, own, &inter);
+    open_port(0);
+  }
+  if (inter != MPI_COMM_NULL) {
+    MPI_Intercomm_merge(inter, rank == kVictim, &own);
+    MPI_Comm_disconnect(&inter);
+  }
+  MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN);
   other_leader = is_in_first_group() ? kSecondLeader : 0;
   MPI_Comm_group(own, &own_group);
   MPI_Comm_group(MPI_COMM_WORLD, &world_group);
@@ -88,7 +103,7 @@ static void meet_after_death(void) {
   MPI_Comm shift = MPI_COMM_NULL;
   MPI_Comm healthy = MPI_COMM_NULL;
   MPI_Comm broken = MPI_COMM_NULL;
-  if (is_in_first_group()) MPI_Comm_dup(MPI_COMM_SELF, &shift);
+  for (int count = 0; is_in_first_group() && count < 3; ++count) MPI_Comm_dup(MPI_COMM_SELF, &shift);
   MPI_Comm_dup(MPI_COMM_WORLD, &healthy);
   if (!is_in_first_group()) SUCCEEDS(MPI_Comm_dup(own, &broken));
 
@@ -127,8 +142,10 @@ static void die_after(long microseconds) {
 
 /* A call may fail in some ranks only. The others must then fail in the next, on what they have made. */
 static void meet_until_death(int connects, const char* microseconds) {
-  for (int has_failed = 0, round = 0; !has_failed; ++round) {
-    if (rank == kVictim && round == 2) die_after(atol(microseconds));
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Barrier(own);
+  if (rank == kVictim) die_after(atol(microseconds));
+  for (int has_failed = 0; !has_failed;) {
     MPI_Comm inter = MPI_COMM_NULL;
     MPI_Comm merged = MPI_COMM_NULL;
     int code = connects ? connect_groups(&inter) : create(own, &inter);
@@ -148,23 +165,14 @@ int main(int argc, char** argv) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const int is_victim = strcmp(argv[1], "serve") != 0;
-  MPI_Comm inter = MPI_COMM_NULL;
-  if (is_victim) {
-    MPI_Comm_connect(argv[1], MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
-  } else {
-    if (rank == 0) MPI_Open_port(MPI_INFO_NULL, port);
-    if (rank == 0) printf("%s\n", port);
-    MPI_Bcast(port, sizeof port, MPI_CHAR, 0, MPI_COMM_WORLD);
-    MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
-  }
-  form_groups(inter, is_victim);
+  form_groups(is_victim ? argv[1] : NULL);
 
   if (strcmp(argv[2], "before") == 0) {
     meet_after_death();
   } else {
     meet_until_death(strcmp(argv[2], "connect") == 0, argv[3]);
   }
-  /* On a slow machine the accept may have run out of time before the victim has died, or even set its timer. */
+  /* On a slow machine the accept may have run out of time before the victim has died. */
   if (is_victim) raise(SIGKILL);
   go_on_without_victim();
   printf("done\n");
