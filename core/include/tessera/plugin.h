@@ -87,7 +87,7 @@ typedef struct tessera_plugin {
   uint32_t size; /* of the kind's whole table */
   uint16_t major;
   uint16_t minor;
-  const char* kind; /* "transport", "auth" or "launcher" */
+  const char* kind; /* "transport", "auth", "launcher" or "bootstrap" */
   const char* name;
   const char* summary; /* one line */
   const tessera_setting* settings;
