@@ -107,7 +107,7 @@ std::vector<const Send*> sends_awaiting_receives() {
   std::vector<const Send*> sends;
   for (const Ref<PeerRecord>& peer : peers) {
     for (const PendingOperation* operation : peer->pending.all()) {
-      const auto* const send = operation->is_send ? static_cast<const Send*>(operation) : nullptr;
+      const auto* const send = dynamic_cast<const Send*>(operation);
       if (send != nullptr && send->awaits_receive()) sends.push_back(send);
     }
   }

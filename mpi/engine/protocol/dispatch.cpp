@@ -5,7 +5,6 @@
 #include <span>
 
 #include "mpi/engine/protocol/receive.hpp"
-#include "mpi/engine/protocol/send.hpp"
 
 namespace tessera::mpi {
 namespace {
@@ -55,7 +54,8 @@ bool begin_body(Peer& sender, const HeadFrame& head, bool is_one_piece) {
   IncomingBody& body = sender.body;
   body = {head};
   if (head.kind == FrameKind::data) {
-    body.receive = take_receive_awaiting_data(sender, head.id);
+    PendingOperation* const operation = sender.pending.find(head.id);
+    body.receive = operation != nullptr ? operation->on_data() : nullptr;
     if (body.receive == nullptr || head.bytes != body.receive->wanted_bytes()) return false;
   } else if (head.kind == FrameKind::eager_head && has_no_wildcard(head.envelope) && head.bytes <= kLargestEager) {
     body.receive = match(sender, head.envelope, head.bytes);
@@ -97,11 +97,6 @@ bool append_to_body(Peer& sender, Bytes packed) {
   return true;
 }
 
-Send* find_send(Peer& receiver, RequestId id) {
-  PendingOperation* const operation = receiver.pending.find(id);
-  return operation != nullptr && operation->is_send ? static_cast<Send*>(operation) : nullptr;
-}
-
 bool on_credit(Peer& peer, CreditStep step, std::uint64_t value) {
   if (step == CreditStep::request && value <= kLargestEager) {
     const auto granted = static_cast<std::uint64_t>(peer.receive_credit.grant(value));
@@ -116,21 +111,14 @@ bool on_credit(Peer& peer, CreditStep step, std::uint64_t value) {
 
 bool on_control(Peer& sender, const ControlFrame& frame, Bytes bytes) {
   sender.send_credit.earn(frame.refund);
+  PendingOperation* const operation = sender.pending.find(frame.id);
   switch (frame.kind) {
     case FrameKind::cts: {
       const auto cts = read_start<CtsFrame>(bytes);
-      Send* const send = find_send(sender, frame.id);
-      return cts && send != nullptr && send->on_cts(*cts);
+      return cts && operation != nullptr && operation->on_cts(*cts);
     }
-    case FrameKind::fin: {
-      Send* const send = find_send(sender, frame.id);
-      return send != nullptr && send->on_fin(Fin{frame.detail});
-    }
-    case FrameKind::put_fin: {
-      Receive* const receive = take_receive_awaiting_data(sender, frame.id);
-      if (receive != nullptr) receive->finish();
-      return receive != nullptr;
-    }
+    case FrameKind::fin:
+      return operation != nullptr && operation->on_fin(Fin{frame.detail});
     case FrameKind::cancel:
       cancel_message(sender, frame.id);
       return true;

@@ -2,7 +2,7 @@
 //
 //   eager:           eager -->     or  eager_head, body -->     and for a synchronous send  <-- fin
 //   get rendezvous:  rts(key) -->  the receiver gets the data   <-- fin
-//   put rendezvous:  rts -->       <-- cts(key)                 the sender puts the data    put_fin -->
+//   put rendezvous:  rts -->       <-- cts(key)                 the sender puts the data    fin -->
 //               or:  rts -->       <-- cts                      data, body -->
 //
 // A body follows its head directly, through the transport's `send` or as fragments, of which the first may share
@@ -14,24 +14,14 @@
 #include <cstdint>
 
 #include "mpi/engine/match/envelope.hpp"
-#include "mpi/engine/protocol/request_table.hpp"
 #include "mpi/engine/transport/registration.hpp"
 
 namespace tessera::mpi {
 
-enum class FrameKind : std::uint32_t {
-  eager,
-  eager_head,
-  data,
-  fragment,
-  rts,
-  cts,
-  fin,
-  put_fin,
-  cancel,
-  credit,
-  notice
-};
+enum class FrameKind : std::uint32_t { eager, eager_head, data, fragment, rts, cts, fin, cancel, credit, notice };
+
+// A generation and an index, so that a late or false frame finds nothing. 0 is none.
+enum class RequestId : std::uint64_t {};
 
 // No sender goes past this, whatever its settings, so a receiver need not believe a larger size.
 inline constexpr std::uint64_t kLargestEager = 64 << 20;
@@ -63,7 +53,7 @@ enum class Notice : std::uint32_t { release, goodbye, loss };
 struct ControlFrame {
   FrameKind kind;
   std::uint32_t detail;  // cts: not 0 if the body cannot be placed in one piece
-  RequestId id;          // put_fin: the receive's. Otherwise the send's.
+  RequestId id;          // the send's, but in the fin after a put the receive's
   std::uint64_t value;   // cts: the bytes wanted; request: the message's size; grant: the credit; loss: the process
   std::uint64_t refund;  // the credit that any control frame hands back
 };

@@ -13,6 +13,7 @@
 #include "mpi/engine/match/queues.hpp"
 #include "mpi/engine/progress/progress.hpp"
 #include "mpi/engine/protocol/credit.hpp"
+#include "mpi/engine/protocol/request_table.hpp"
 #include "mpi/engine/protocol/selection.hpp"
 #include "mpi/engine/transport/link.hpp"
 
@@ -20,7 +21,6 @@ namespace tessera::mpi {
 
 class Message;
 class Peer;
-class Receive;
 
 // What the protocols need of whoever keeps the peers.
 class PeerOwner {

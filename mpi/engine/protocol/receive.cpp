@@ -9,7 +9,7 @@ namespace {
 class Rendezvous final : public PendingOperation, public Pooled {
  public:
   Rendezvous(Receive& receive, Peer& sender, RequestId send)
-      : PendingOperation(false), receive_(receive), sender_(sender), send_(send), id_(sender.pending.add(*this)) {}
+      : receive_(receive), sender_(sender), send_(send), id_(sender.pending.add(*this)) {}
 
   void start(const RtsFrame& rts) {
     const Buffer& target = receive_.target();
@@ -32,8 +32,14 @@ class Rendezvous final : public PendingOperation, public Pooled {
 
   void fail(const std::exception_ptr& failure) override { end().fail(failure); }
 
-  bool has_sent_cts() const { return has_sent_cts_; }
+  bool on_fin(Fin /*outcome*/) override {
+    if (!has_sent_cts_) return false;
+    end().finish();
+    return true;
+  }
+  Receive* on_data() override { return has_sent_cts_ ? &end() : nullptr; }
 
+ private:
   Receive& end() {
     Receive& receive = receive_;
     sender_.pending.remove(id_);
@@ -41,7 +47,6 @@ class Rendezvous final : public PendingOperation, public Pooled {
     return receive;
   }
 
- private:
   void send_fin() {
     sender_.send_control(control_frame(FrameKind::fin, Fin::received, send_));
     end().finish();
@@ -112,13 +117,6 @@ void Receive::cancel() {
   protocol_state().posted.remove(*this);
   status.cancelled = true;
   complete();
-}
-
-Receive* take_receive_awaiting_data(Peer& sender, RequestId id) {
-  PendingOperation* const operation = sender.pending.find(id);
-  if (operation == nullptr || operation->is_send) return nullptr;
-  auto& rendezvous = static_cast<Rendezvous&>(*operation);
-  return rendezvous.has_sent_cts() ? &rendezvous.end() : nullptr;
 }
 
 }  // namespace tessera::mpi

@@ -61,9 +61,6 @@ class Receive final : public Request, public PostedEntry {
   Ref<const Layout> layout_;
 };
 
-// Ends the rendezvous that has sent a CTS with this id, and gives its receive. Null if there is none.
-Receive* take_receive_awaiting_data(Peer& sender, RequestId id);
-
 // As wait_until, for what the senders of this pattern will do. Throws if they are lost first.
 template <class Predicate>
 void wait_for_sender(const Envelope& pattern, const Predicate& predicate, const OutsideCause& cause = {}) {

@@ -6,22 +6,23 @@
 #include <exception>
 #include <vector>
 
+#include "mpi/engine/protocol/frames.hpp"
+
 namespace tessera::mpi {
 
-// A generation and an index, so that a late or false frame finds nothing. 0 is none.
-enum class RequestId : std::uint64_t {};
+class Receive;
 
-// A send, or a receive in its rendezvous.
+// What waits for one peer: a send, or a receive in its rendezvous.
 class PendingOperation {
  public:
-  explicit PendingOperation(bool is_send) : is_send(is_send) {}
-
+  // The frames that name it. Each gives false or null if that frame is not due.
+  virtual bool on_fin(Fin /*outcome*/) { return false; }
+  virtual bool on_cts(const CtsFrame& /*cts*/) { return false; }
+  virtual Receive* on_data() { return nullptr; }
   // Its get or put has ended.
   virtual void on_transfer_end(tessera_transfer_status status) = 0;
   // Its peer is lost. It leaves the table.
   virtual void fail(const std::exception_ptr& failure) = 0;
-
-  const bool is_send;
 
  protected:
   ~PendingOperation() = default;

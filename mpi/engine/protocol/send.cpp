@@ -48,12 +48,12 @@ bool send_in_one_frame(Peer& peer, Envelope envelope, const Buffer& data) {
   return true;
 }
 
-Send::Send(Peer& peer) : PendingOperation(true), peer_(peer) {
+Send::Send(Peer& peer) : peer_(peer) {
   if (enlist()) peer_.link.enqueue(*this);
 }
 
 Send::Send(Peer& peer, Envelope envelope, const Buffer& data, SendMode mode)
-    : PendingOperation(true), peer_(peer), envelope_(envelope), mode_(mode), data_(data), layout_(data.layout) {
+    : peer_(peer), envelope_(envelope), mode_(mode), data_(data), layout_(data.layout) {
   if (peer.protocol.tracer != nullptr) peer.protocol.tracer->sent(peer, envelope, data);
   if (!enlist()) return;
   // A process that only sends has had no reason to look at the credit that came back.
@@ -179,7 +179,7 @@ void Send::on_transfer_end(tessera_transfer_status outcome) {
   if (outcome == TESSERA_STARTED) return;
   if (outcome == TESSERA_DONE) {
     ++peer_.protocol.counters.single_copies;
-    peer_.send_control(control_frame(FrameKind::put_fin, 0, receive_id_));
+    peer_.send_control(control_frame(FrameKind::fin, Fin::received, receive_id_));
   }
   // The receiver needs that frame, so even after a put the send is complete only once the backlog has passed it on.
   stage_ = outcome == TESSERA_DONE ? Stage::written : Stage::data;

@@ -20,9 +20,8 @@ class Send final : public Request, public PendingOperation, private Outgoing {
 
   void cancel() override;
 
-  // Both return false if no such answer is due.
-  bool on_fin(Fin outcome);
-  bool on_cts(const CtsFrame& cts);
+  bool on_fin(Fin outcome) override;
+  bool on_cts(const CtsFrame& cts) override;
   void on_transfer_end(tessera_transfer_status outcome) override;
   void fail(const std::exception_ptr& failure) override { finish(failure); }
 
