@@ -78,7 +78,9 @@ def test_rank_without_the_jobs_variables_is_reported_on_another_mpi(for_mpich):
 
 
 @pytest.mark.parametrize(
-    ("ranks", "wrapper"), [(1, REPLACING), (2, (*REPLACING, "/usr/bin/env", "MPI_INSIDE_RANK=1"))], ids=["one", "marked"]
+    ("ranks", "wrapper"),
+    [(1, REPLACING), (2, (*REPLACING, "/usr/bin/env", "MPI_INSIDE_RANK=1"))],
+    ids=["one", "marked"],
 )
 def test_program_that_is_meant_to_run_alone_is_not_reported(ranks, wrapper):
     result = mpiexec("-n", ranks, *wrapper, ACTOR, "hello")
