@@ -18,7 +18,7 @@ tessera_sources(tessera-agent-code
   recorder.cpp
   stage.cpp
 )
-target_link_libraries(tessera-agent-code PUBLIC tessera-protocol)
+target_link_libraries(tessera-agent-code PUBLIC tessera-cluster)
 
 if(NOT WIN32)
   find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)

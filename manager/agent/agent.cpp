@@ -12,6 +12,8 @@
 #include "core/log/log.hpp"
 #include "manager/agent/heartbeat_relay.hpp"
 #include "manager/agent/local_world.hpp"
+#include "manager/cluster/agent_stream.hpp"
+#include "manager/cluster/client.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/signals.hpp"
 #include "manager/protocol/agent_contract.hpp"
@@ -26,12 +28,31 @@ namespace {
 constexpr double kLingerSeconds = 1;
 constexpr double kLingerAfterFailureSeconds = 0.2;
 
+// The way to the controller.
+struct Uplink {
+  std::unique_ptr<FrameStream> frames;
+  std::optional<Streams> streams;  // these two only under ssh or srun
+  std::shared_ptr<Channel> pipes;
+};
+
+Task<> await_controller(EventLoop& loop, TcpOptions options, std::optional<Munge> munge, Uplink& uplink) {
+  uplink.streams.emplace(Streams::at_own_port(loop, options));
+  uplink.pipes = std::make_shared<Channel>(loop, stream_over(loop, standard_input_pipe(), standard_output_pipe()));
+  uplink.pipes->expect_heartbeats(0);
+  try {
+    uplink.frames = co_await accept_agent_stream(*uplink.streams, uplink.pipes, std::move(munge));
+  } catch (const PeerError& fault) {
+    log::debug("mpiexec {}", fault.what());  // it has gone, or reports the same fault
+  }
+}
+
 class Agent {
  public:
-  Agent(EventLoop& loop, Settings& settings)
+  Agent(EventLoop& loop, Settings& settings, Uplink& uplink)
       : supervisor_(loop, settings),
         signals_(loop, [this](tessera_signal signal) { signalled(signal); }),
-        link_(loop, standard_input_pipe(), standard_output_pipe()),
+        link_(loop, std::move(uplink.frames)),
+        pipes_(uplink.pipes),
         recorder_(loop, [this](const ToController& message) { context_.tell_controller(message); }),
         lone_programs_(loop, [this] { return is_any_rank_awaited(); }),
         context_{loop,
@@ -40,15 +61,13 @@ class Agent {
                  lone_programs_,
                  [this](const ToController& message) { link_.send(frame_for_controller(message)); },
                  [this] { context_.loop.post([this] { drop_done_worlds(); }); }},
-        linger_(loop),
-        silence_(loop) {
+        linger_(loop) {
     link_.listen([this](const Frame& frame) { receive(frame); }, [&loop](const std::string&) { loop.stop(); });
   }
 
  private:
   void receive(const Frame& frame) {
     std::visit([this](auto&& message) { on(std::forward<decltype(message)>(message)); }, read_for_agent(frame));
-    if (timeout_seconds_ > 0) silence_.start(timeout_seconds_, [this] { context_.loop.stop(); });
   }
 
   void signalled(tessera_signal signal) {
@@ -164,9 +183,8 @@ class Agent {
     }
   }
 
-  void on(const Heartbeat& heartbeat) {
-    timeout_seconds_ = heartbeat.timeout_seconds;
-    silence_.cancel();
+  void on(const ExpectHeartbeats& order) {
+    if (pipes_) pipes_->expect_heartbeats(order.timeout_seconds);
   }
 
   void on(const ProfileDataTaken& taken) { recorder_.on(taken); }
@@ -198,14 +216,13 @@ class Agent {
   ProcessSupervisor supervisor_;
   Signals signals_;
   Link link_;
+  std::shared_ptr<Channel> pipes_;
   PrepareAssembler assembler_;
   Recorder recorder_;
   LonePrograms lone_programs_;
   AgentContext context_;
   std::map<std::int32_t, LocalWorld> worlds_;
   Timer linger_;  // runs from Finish to Finished
-  Timer silence_;
-  int timeout_seconds_ = 0;
 };
 
 }  // namespace
@@ -222,8 +239,17 @@ int run_agent(const std::vector<std::string>& arguments) {
       return 0;
     }
     Settings settings = Settings::load();
-    if (mode == kAnnounceArgument && write_standard(Stream::output, kAnnouncement)) return 1;
-    Agent agent(loop, settings);
+    Uplink uplink;
+    if (mode == kAnnounceArgument) {
+      std::optional<Munge> munge;
+      if (arguments.size() == 3) munge = Munge{arguments[1], arguments[2]};
+      if (write_standard(Stream::output, kAnnouncement)) return 1;
+      run_to_end(loop, await_controller(loop, tcp_options(settings), std::move(munge), uplink));
+      if (!uplink.frames) return 1;
+    } else {
+      uplink.frames = frames_over_pipes(loop, standard_input_pipe(), standard_output_pipe());
+    }
+    Agent agent(loop, settings, uplink);
     loop.run();
     return 0;
   } catch (const std::exception& error) {

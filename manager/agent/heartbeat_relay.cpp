@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "manager/cluster/messages.hpp"
 #include "manager/io/pipes.hpp"
-#include "manager/protocol/job_messages.hpp"
 #include "manager/protocol/link.hpp"
 
 namespace tessera::manager {
@@ -14,16 +14,18 @@ constexpr double kHeartbeatSeconds = 1;
 class HeartbeatRelay {
  public:
   explicit HeartbeatRelay(EventLoop& loop) : link_(loop, standard_input_pipe(), standard_output_pipe()), timer_(loop) {
-    link_.listen([this](Frame frame) { pass_on(std::move(frame)); }, [&loop](const std::string&) { loop.stop(); });
+    link_.listen([this](Frame frame) { link_.send(std::move(frame)); }, [&loop](const std::string&) { loop.stop(); });
+    beat_later();
   }
 
  private:
-  void pass_on(Frame frame) {
-    if (frame.type == heartbeat_type_) timer_.start(kHeartbeatSeconds, [this, frame] { pass_on(frame); });
-    link_.send(std::move(frame));
+  void beat_later() {
+    timer_.start(kHeartbeatSeconds, [this] {
+      link_.send(service::framed(service::kHeartbeat));
+      beat_later();
+    });
   }
 
-  std::uint8_t heartbeat_type_ = frame_for_agent(Heartbeat{}).type;
   Link link_;
   Timer timer_;
 };

@@ -1,13 +1,21 @@
-# How mpiexec, mpictl and smpd talk to managers.
+# How mpiexec, mpictl and smpd talk to managers, and mpiexec to its agents on other nodes.
 add_library(tessera-cluster STATIC)
 tessera_sources(tessera-cluster
+  agent_stream.cpp
   authenticator.cpp
   channel.cpp
   cipher.cpp
   client.cpp
   cluster.cpp
+  connection_limit.cpp
   job_endpoint.cpp
+  munge_posix.cpp
+  munge_windows.cpp
+  resumable_stream.cpp
+  stream_keys.cpp
+  stream_window.cpp
+  streams.cpp
   throttle.cpp
   tunnel.cpp
 )
-target_link_libraries(tessera-cluster PUBLIC tessera-net PRIVATE Sodium::sodium)
+target_link_libraries(tessera-cluster PUBLIC tessera-net PRIVATE Sodium::sodium ${CMAKE_DL_LIBS})

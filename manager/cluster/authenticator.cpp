@@ -107,11 +107,7 @@ Task<std::optional<std::string>> Authenticator::shake_hands(Channel& channel, te
   }
   if (progress != TESSERA_AUTH_ACCEPTED) throw PeerError(fmt::format("{}.", error.message));
 
-  auto cipher = std::make_unique<Cipher>(step.send_key, step.receive_key);
-  co_await send_handshake(channel, cipher->header());
-  const Frame header = co_await channel.receive();
-  cipher->accept_header(body_of(header, kHandshake));
-  channel.encrypt(std::move(cipher));
+  co_await channel.start_encrypting(std::make_unique<Cipher>(step.send_key, step.receive_key));
   co_return step.peer_user != nullptr ? std::optional<std::string>(step.peer_user) : std::nullopt;
 }
 

@@ -18,28 +18,39 @@ std::string printable_lines(std::string_view text) {
 
 }  // namespace
 
-Task<> Channel::read_exactly(std::span<char> buffer) {
+Task<Frame> Channel::read_frame() {
   try {
-    while (!buffer.empty()) {
-      const std::size_t count = co_await stream_->read_some(buffer);
-      buffer = buffer.subspan(count);
-    }
+    FrameHeader header;
+    co_await read_exactly(*stream_, header.as_chars());
+    if (header.type() < Frame::kFirstServiceType) throw ProtocolError("it is not smpd's protocol");
+    if (header.body_size() > limit_ + Cipher::kOverhead) throw ProtocolError("a message is too large");
+    Frame frame;
+    frame.type = header.type();
+    frame.body.resize(header.body_size());
+    co_await read_exactly(*stream_, frame.body);
+    co_return frame;
   } catch (const PeerError&) {
     require_open();
     throw;
   }
 }
 
+Task<std::uint8_t> Channel::peek() {
+  peeked_ = co_await receive();
+  co_return peeked_->type;
+}
+
 Task<Frame> Channel::receive() {
-  FrameHeader header;
-  const std::span<char> header_bytes(reinterpret_cast<char*>(header.bytes.data()), header.bytes.size());
-  co_await read_exactly(header_bytes);
-  if (header.type() < Frame::kFirstServiceType) throw ProtocolError("it is not smpd's protocol");
-  if (header.body_size() > limit_ + Cipher::kOverhead) throw ProtocolError("a message is too large");
   Frame frame;
-  frame.type = header.type();
-  frame.body.resize(header.body_size());
-  co_await read_exactly(frame.body);
+  if (peeked_) {
+    frame = std::move(*peeked_);
+    peeked_.reset();
+    co_return frame;
+  }
+  do {
+    frame = co_await read_frame();
+    if (heartbeat_seconds_) expect_heartbeats(*heartbeat_seconds_);
+  } while (heartbeat_seconds_ && frame.type == service::kHeartbeat);
   if (cipher_) frame = cipher_->open(service::body_of(frame, service::kSealed));
   if (frame.type == service::kRefused) throw Refusal(printable_lines(service::as<service::Refused>(frame).reason));
   co_return frame;
@@ -50,14 +61,22 @@ Task<> Channel::send(Frame frame) {
     frame.body = cipher_->seal(frame);
     frame.type = service::kSealed;
   }
-  const FrameHeader header = FrameHeader::of(frame);
-  frame.body.insert(frame.body.begin(), header.bytes.begin(), header.bytes.end());
+  const std::string bytes = with_header(std::move(frame));
   try {
-    co_await stream_->write(frame.body);
+    co_await stream_->write(bytes);
   } catch (const PeerError&) {
     require_open();
     throw;
   }
+}
+
+Task<> Channel::start_encrypting(std::unique_ptr<Cipher> cipher) {
+  Frame ours = service::framed(service::kHandshake);
+  ours.body = cipher->header();
+  co_await send(std::move(ours));
+  const Frame theirs = co_await receive();
+  cipher->accept_header(service::body_of(theirs, service::kHandshake));
+  encrypt(std::move(cipher));
 }
 
 Task<> Channel::refuse(std::string reason) {
@@ -74,6 +93,23 @@ void Channel::set_deadline(int seconds, std::string_view step) {
     timed_out_ = true;
     close(reason);
   });
+}
+
+void Channel::expect_heartbeats(int seconds) {
+  heartbeat_seconds_ = seconds;
+  if (seconds > 0 && closed_because_.empty()) return await_heartbeat(seconds);
+  clear_deadline();
+}
+
+// A second at a time, so that time for which this process was stopped does not count.
+void Channel::await_heartbeat(int seconds) {
+  if (seconds == 0) return close("has stopped sending heartbeats.");
+  deadline_.start(1, [this, seconds] { await_heartbeat(seconds - 1); });
+}
+
+void Channel::abort() {
+  stream_->abort();
+  close();
 }
 
 void Channel::close(std::string reason) {

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -29,11 +30,15 @@ class Channel {
 
   // Reads no further than the frame's end.
   Task<Frame> receive();
+  // The type of the frame that receive gives next.
+  Task<std::uint8_t> peek();
   Task<> send(Frame frame);
   // Sends Refused, unless the peer has gone.
   Task<> refuse(std::string reason);
 
   void encrypt(std::unique_ptr<Cipher> cipher) { cipher_ = std::move(cipher); }
+  // Exchanges the ciphers' headers first.
+  Task<> start_encrypting(std::unique_ptr<Cipher> cipher);
   // For a peer that is known to be a manager.
   void expect_answers() { limit_ = kMaxAnswer; }
 
@@ -42,17 +47,24 @@ class Channel {
   void clear_deadline() { deadline_.cancel(); }
   bool timed_out() const { return timed_out_; }
 
+  // Passes over Heartbeat, and closes the channel if nothing at all comes for that long. 0 is for ever.
+  void expect_heartbeats(int seconds);
+
   // From now on receive and send throw with this reason.
   void close(std::string reason = "was let go.");
+  void abort();
   void require_open() const;
 
   ByteStream& stream() { return *stream_; }
 
  private:
-  Task<> read_exactly(std::span<char> buffer);
+  Task<Frame> read_frame();
+  void await_heartbeat(int seconds);
 
   std::unique_ptr<ByteStream> stream_;
   std::unique_ptr<Cipher> cipher_;
+  std::optional<Frame> peeked_;
+  std::optional<int> heartbeat_seconds_;
   Timer deadline_;
   bool timed_out_ = false;
   std::size_t limit_ = kMaxRequest;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <chrono>
+
 #include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
 #include "support/printable.hpp"
@@ -14,6 +17,8 @@ using namespace service;
 
 constexpr int kMaxPort = 65535;
 constexpr int kMaxSeconds = 86400;
+constexpr double kFirstRetrySeconds = 0.002;
+constexpr double kLongestRetrySeconds = 0.25;
 constexpr const char* kLoopback = "127.0.0.1";
 
 int number_up_to(const Settings& settings, std::string_view name, int most) {
@@ -35,6 +40,26 @@ std::string place_of(const std::string& address, int port) {
                                                 : fmt::format("[{}]:{}", address, port);
 }
 
+Task<Call> call_once(EventLoop& loop, TcpOptions options, Authenticator& authenticator, Streams& streams,
+                     const ConnectRequest& connect_request, const Caller& caller) {
+  TcpConnection connection =
+      co_await connect_to(loop, connect_request.addresses, options, connect_request.connect_seconds);
+  const auto first = std::make_shared<Channel>(loop, std::move(connection.stream));
+  first->set_deadline(connect_request.handshake_seconds, "during the handshake");
+  const auto standing = co_await authenticator.shake_hands(*first, TESSERA_AUTH_CALLER, connection.peer_address);
+  if (standing && *standing != caller.user) throw PeerError(fmt::format("serves only {}.", printable(*standing)));
+  co_await first->send(framed(caller));
+  std::unique_ptr<ByteStream> stream = co_await streams.open(first, connection.peer_address, connect_request.addresses);
+
+  Call call;
+  call.channel = std::make_unique<Channel>(loop, std::move(stream));
+  call.channel->expect_answers();
+  call.channel->set_deadline(connect_request.handshake_seconds, "during the handshake");
+  call.connected.caller_address = connection.own_address;
+  call.connected.node_address = connection.peer_address;
+  co_return call;
+}
+
 }  // namespace
 
 TcpOptions tcp_options(const Settings& settings) {
@@ -47,20 +72,19 @@ int seconds_in(const Settings& settings, std::string_view timeout) {
 
 std::string manager_endpoint(const Settings& settings) { return fmt::format("smpd-{}", tcp_options(settings).port); }
 
-Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator,
+// Nothing has been asked of the node until the stream is open, so after a reset the call can start again.
+Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator, Streams& streams,
                         const ConnectRequest& connect_request, const Caller& caller) {
-  TcpConnection connection =
-      co_await connect_to(loop, connect_request.addresses, options, connect_request.connect_seconds);
-  Call call;
-  call.channel = std::make_unique<Channel>(loop, std::move(connection.stream));
-  call.connected.caller_address = connection.own_address;
-  call.connected.node_address = connection.peer_address;
-  call.channel->set_deadline(connect_request.handshake_seconds, "during the handshake");
-  const auto standing = co_await authenticator.shake_hands(*call.channel, TESSERA_AUTH_CALLER, connection.peer_address);
-  if (standing && *standing != caller.user) throw PeerError(fmt::format("serves only {}.", printable(*standing)));
-  call.channel->expect_answers();
-  co_await call.channel->send(framed(caller));
-  co_return call;
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + std::chrono::seconds(connect_request.handshake_seconds);
+  for (double pause = 0;; pause = std::min(2 * pause + kFirstRetrySeconds, kLongestRetrySeconds)) {
+    try {
+      co_return co_await call_once(loop, options, authenticator, streams, connect_request, caller);
+    } catch (const ConnectionError& error) {
+      if (error.cause() != ConnectionError::Cause::reset || Clock::now() > deadline) throw;
+    }
+    co_await sleep_for(pause);
+  }
 }
 
 std::string Contact::explain(const std::exception& fault) const {
@@ -183,7 +207,8 @@ Task<> Client::reach_directly(Contact& node, const ConnectRequest& connect_reque
   }
   const LocalUser& user = own_user();
   const Caller caller{user.name, host_name(), user.administrator, kOnWindows};
-  Call call = co_await call_manager(loop_, tcp_options(settings_), *authenticator_, connect_request, caller);
+  if (!streams_) streams_.emplace(Streams::at_own_port(loop_, tcp_options(settings_)));
+  Call call = co_await call_manager(loop_, tcp_options(settings_), *authenticator_, *streams_, connect_request, caller);
   node.channel = std::move(call.channel);
   node.connected = call.connected;
 }

@@ -8,6 +8,7 @@
 #include "core/config/settings.hpp"
 #include "manager/cluster/authenticator.hpp"
 #include "manager/cluster/messages.hpp"
+#include "manager/cluster/streams.hpp"
 
 namespace tessera::manager {
 
@@ -25,8 +26,9 @@ struct Call {
   service::Connected connected;
 };
 
-// Connects to a node's manager, proves the secret and says who calls. The channel's deadline still runs.
-Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator,
+// Connects to a node's manager, proves the secret and says who calls. The channel outlives its connections, and its
+// deadline still runs.
+Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& authenticator, Streams& streams,
                         const service::ConnectRequest& connect_request, const service::Caller& caller);
 
 // A host, on its way from a name to a manager that awaits our request.
@@ -79,6 +81,7 @@ class Client {
   Settings& settings_;
   std::optional<std::string> phrase_;
   std::optional<Authenticator> authenticator_;
+  std::optional<Streams> streams_;
   std::string endpoint_owner_;  // the account's id, if that is neither root nor we
 };
 

@@ -14,13 +14,20 @@
 //       ListNodes -> NodeList
 //       Stop      -> Done
 //       ConnectRequest -> Connected, and from then on smpd relays to that node, having sent Caller in the user's name
-//   on the port:            Hello <-> Hello, the handshake, Caller -> Welcome
+//   on the port:            Hello <-> Hello, the handshake, Caller, StreamTerms <-> StreamTerms, and in that stream
+//                           <- Welcome
 //   and then at either:
 //       Start     -> Done, and from then on Data both ways: the bytes of the agent's stdin and stdout
 //       ListJobs  -> JobList
 //       Kill      -> JobList, of what it has ended
 //
 // A job's own endpoint serves ListJobs, Kill, and Why -> Explanation.
+//
+// A stream's bytes travel in Segments, and hold frames in their turn. Either end carries it on over a new connection:
+//       Resume -> a nonce, the ciphers' headers, the leader's Position, the follower's
+//
+// On the pipes of ssh or srun:  Hello <-> Hello, public keys, StreamTerms <-> StreamTerms, and in that stream the
+// frames of job_messages.hpp.
 //
 // Refused may stand in for any answer, and is the last word.
 namespace tessera::manager::service {
@@ -47,6 +54,11 @@ enum Type : std::uint8_t {
   kLoggedOn,
   kWhy,
   kExplanation,  // the body is the text
+  kStreamTerms,
+  kSegment,
+  kResume,
+  kPosition,
+  kHeartbeat,  // never encrypted, since a relay adds it
 };
 
 constexpr std::size_t kMaxData = std::size_t{16} << 10;
@@ -69,6 +81,34 @@ struct Caller {
   std::string host;
   bool administrator = false;
   bool windows = false;
+};
+
+struct StreamTerms {
+  static constexpr Type kType = kStreamTerms;
+  std::uint16_t port = 0;  // at which the sender takes Resume; 0 for none
+  std::vector<std::string> addresses;
+  std::string id;  // these two only from the leader
+  std::string key;
+};
+
+struct Segment {
+  static constexpr Type kType = kSegment;
+  std::int64_t offset = 0;
+  std::int64_t taken = 0;  // of the other direction's bytes, by the sender's reader
+  bool is_last = false;
+  std::string bytes;
+};
+
+struct Resume {
+  static constexpr Type kType = kResume;
+  std::string id;
+  bool is_for_leader = false;
+  std::string nonce;
+};
+
+struct Position {
+  static constexpr Type kType = kPosition;
+  std::int64_t received = 0;
 };
 
 struct Welcome {

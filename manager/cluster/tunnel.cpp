@@ -29,11 +29,10 @@ Task<Frame> Tunnel::receive() {
 }
 
 Task<> Tunnel::send(Frame frame) {
-  const FrameHeader header = FrameHeader::of(frame);
-  frame.body.insert(frame.body.begin(), header.bytes.begin(), header.bytes.end());
-  for (std::size_t sent = 0; sent < frame.body.size(); sent += service::kMaxData) {
+  const std::string bytes = with_header(std::move(frame));
+  for (std::size_t sent = 0; sent < bytes.size(); sent += service::kMaxData) {
     Frame piece = service::framed(service::kData);
-    piece.body = frame.body.substr(sent, service::kMaxData);
+    piece.body = bytes.substr(sent, service::kMaxData);
     co_await node_.channel->send(std::move(piece));
   }
 }

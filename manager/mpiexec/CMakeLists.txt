@@ -45,6 +45,7 @@ tessera_sources(tessera-mpiexec-code
   routes/manager_route.cpp
   routes/remote_command.cpp
   routes/route.cpp
+  routes/slurm_config.cpp
   routes/slurm_route.cpp
   routes/ssh_route.cpp
   shutdown.cpp

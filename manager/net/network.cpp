@@ -15,9 +15,10 @@
 #include <deque>
 #include <optional>
 #include <thread>
+#include <type_traits>
 
 #include "manager/io/native_asio.hpp"
-#include "manager/net/liveness.hpp"
+#include "manager/net/silence.hpp"
 #include "manager/net/tcp_options.hpp"
 
 namespace tessera::manager {
@@ -40,10 +41,19 @@ bool means_no_way_there(error_code error) {
          error == asio::error::network_unreachable;
 }
 
+const char* words_for(ConnectionError::Cause cause) {
+  if (cause == ConnectionError::Cause::refused) return "refused the connection.\n  Is smpd running there?";
+  if (cause == ConnectionError::Cause::cut_off)
+    return "stopped answering.\n  It is switched off, or the network or a firewall has cut it off.";
+  return "closed the connection.\n  Has smpd been stopped or killed there?";
+}
+
 template <class Native>
 class NativeBytes final : public ByteStream {
  public:
-  explicit NativeBytes(Native native) : native_(std::move(native)) {}
+  explicit NativeBytes(Native native) : native_(std::move(native)) {
+    if constexpr (kIsTcp) silence_.emplace(static_cast<std::intptr_t>(native_.native_handle()));
+  }
 
   Task<std::size_t> read_some(std::span<char> buffer) override {
     error_code error;
@@ -61,31 +71,38 @@ class NativeBytes final : public ByteStream {
   }
 
   void close() override {
-    liveness_.reset();
+    silence_.reset();
     error_code ignored;
     native_.close(ignored);
   }
 
-  // Only for a TCP socket.
-  void close_when_peer_is_gone(EventLoop& loop, int timeout_seconds) {
-    liveness_.emplace(loop, static_cast<std::intptr_t>(native_.native_handle()), timeout_seconds, [this] {
-      cut_off_ = true;
-      close();
-    });
+  void abort() override {
+    error_code ignored;
+    if constexpr (kIsTcp) native_.set_option(tcp::socket::linger(true, 0), ignored);
+    close();
   }
 
+  int measure_silence() override { return silence_ ? silence_->measure() : 0; }
+
  private:
+  static constexpr bool kIsTcp = std::is_same_v<Native, tcp::socket>;
+
+  // The system tells only one of the reader and the writer why a connection has ended. The other sees an ordinary end,
+  // but of a socket that no longer has a peer.
   void check(error_code error) {
     if (!error) return;
-    // The system tells only one of the reader and the writer.
     cut_off_ = cut_off_ || means_no_way_there(error);
-    throw PeerError(cut_off_ ? "stopped answering.\n  It is switched off, or the network to it is cut."
-                             : "closed the connection.\n  Has smpd been stopped or killed there?");
+    if (cut_off_) throw ConnectionError(ConnectionError::Cause::cut_off);
+    if constexpr (kIsTcp) {
+      if (error == asio::error::eof) native_.remote_endpoint(error);
+      if (error) throw ConnectionError(ConnectionError::Cause::reset);
+    }
+    throw ConnectionError(ConnectionError::Cause::hung_up);
   }
 
   Native native_;
   bool cut_off_ = false;
-  std::optional<LivenessCheck> liveness_;
+  std::optional<SilenceMeter> silence_;
 };
 
 class TwoStreams final : public ByteStream {
@@ -99,6 +116,7 @@ class TwoStreams final : public ByteStream {
     from_->close();
     to_->close();
   }
+  void close_output() override { to_->close(); }
 
  private:
   std::unique_ptr<ByteStream> from_;
@@ -110,15 +128,13 @@ std::string text_of(const asio::ip::address& address) {
   return mapped ? asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string() : address.to_string();
 }
 
-TcpConnection establish(EventLoop& loop, tcp::socket socket, TcpOptions options) {
+TcpConnection establish(tcp::socket socket, TcpOptions options) {
   error_code shows_at_first_use;
   socket.set_option(tcp::no_delay(true), shows_at_first_use);
   prepare_connection(static_cast<std::intptr_t>(socket.native_handle()), options.link_timeout);
   std::string own = text_of(socket.local_endpoint(shows_at_first_use).address());
   std::string peer = text_of(socket.remote_endpoint(shows_at_first_use).address());
-  auto stream = std::make_unique<NativeBytes<tcp::socket>>(std::move(socket));
-  stream->close_when_peer_is_gone(loop, options.link_timeout);
-  return {std::move(stream), std::move(own), std::move(peer)};
+  return {std::make_unique<NativeBytes<tcp::socket>>(std::move(socket)), std::move(own), std::move(peer)};
 }
 
 // Asio's own thread takes names one at a time, and a program cannot exit while that waits for a name server.
@@ -157,15 +173,14 @@ struct Attempts {
     for (tcp::socket& socket : sockets) socket.close(ignored);
   }
 
-  std::string explain(int port, int seconds) const {
-    if (error == asio::error::connection_refused) return "refused the connection.\n  Is smpd running there?";
-    if (failed == sockets.size()) {
-      return fmt::format("cannot be reached: {}.\n  Is it switched on, and does its firewall let port {} in?",
-                         error.message(), port);
-    }
-    return fmt::format(
-        "did not answer within {} s, when connecting.\n  Is it switched on, and does its firewall let port {} in?",
-        seconds, port);
+  [[noreturn]] void fail(int port, int seconds) const {
+    if (error == asio::error::connection_refused) throw ConnectionError(ConnectionError::Cause::refused);
+    if (error == asio::error::connection_reset || error == asio::error::connection_aborted)
+      throw ConnectionError(ConnectionError::Cause::reset);
+    const std::string fault = failed == sockets.size()
+                                  ? "cannot be reached: " + error.message()
+                                  : fmt::format("did not answer within {} s, when connecting", seconds);
+    throw PeerError(fmt::format("{}.\n  Is it switched on, and does its firewall let port {} in?", fault, port));
   }
 
   asio::steady_timer finished;
@@ -176,6 +191,15 @@ struct Attempts {
 };
 
 }  // namespace
+
+ConnectionError::ConnectionError(Cause cause) : PeerError(words_for(cause)), cause_(cause) {}
+
+Task<> read_exactly(ByteStream& stream, std::span<char> buffer) {
+  while (!buffer.empty()) {
+    const std::size_t count = co_await stream.read_some(buffer);
+    buffer = buffer.subspan(count);
+  }
+}
 
 std::unique_ptr<ByteStream> stream_over(EventLoop& loop, Handle handle) {
   return std::make_unique<NativeBytes<NativeStream>>(
@@ -223,6 +247,12 @@ bool is_own_address(EventLoop& loop, const std::string& address) {
   return !error;
 }
 
+bool is_foreign_address(EventLoop& loop, const std::string& address) {
+  error_code malformed;
+  asio::ip::make_address(address, malformed);
+  return !malformed && !is_own_address(loop, address);
+}
+
 Task<std::string> read_available(ByteStream& stream) {
   constexpr std::size_t kMostBytes = 2048;
   std::string bytes(kMostBytes, '\0');
@@ -247,14 +277,13 @@ Task<TcpConnection> connect_to(EventLoop& loop, std::vector<std::string> address
     co_await attempts->finished.async_wait(into(woken));
   }
   TcpConnection connection;
-  if (attempts->winner != nullptr) connection = establish(loop, std::move(*attempts->winner), options);
+  if (attempts->winner != nullptr) connection = establish(std::move(*attempts->winner), options);
   attempts->abandon();
-  if (!connection.stream) throw PeerError(attempts->explain(options.port, seconds));
+  if (!connection.stream) attempts->fail(options.port, seconds);
   co_return connection;
 }
 
 struct TcpListener::State {
-  EventLoop& loop;
   tcp::acceptor acceptor;
   TcpOptions options;
   std::function<void(TcpConnection)> accepted;
@@ -278,19 +307,21 @@ struct TcpListener::State {
       if (error) {
         co_await sleep_for(kAcceptPauseSeconds);  // descriptors may have run out
       } else if (self->acceptor.is_open()) {
-        self->accepted(establish(self->loop, std::move(socket), self->options));
+        self->accepted(establish(std::move(socket), self->options));
       }
     }
   }
 };
 
 TcpListener::TcpListener(EventLoop& loop, TcpOptions options, std::function<void(TcpConnection)> accepted)
-    : state_(new State{loop, tcp::acceptor(loop.context()), options, std::move(accepted)}) {
+    : state_(new State{tcp::acceptor(loop.context()), options, std::move(accepted)}) {
   error_code error = state_->listen(tcp::v6());
   if (error && error != asio::error::address_in_use) error = state_->listen(tcp::v4());
   if (error) throw std::runtime_error(fmt::format("cannot listen on port {}: {}", options.port, error.message()));
   spawn(loop, State::accept_all(state_));
 }
+
+int TcpListener::port() const { return state_->acceptor.local_endpoint().port(); }
 
 TcpListener::~TcpListener() {
   error_code ignored;

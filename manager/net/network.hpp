@@ -20,6 +20,23 @@ class PeerError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What the system has said about a connection.
+class ConnectionError : public PeerError {
+ public:
+  enum class Cause {
+    hung_up,  // in good order, as when the peer has closed it or has died
+    reset,
+    cut_off,
+    refused,
+  };
+
+  explicit ConnectionError(Cause cause);
+  Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
+};
+
 // One read and one write may be under way at a time. Both throw PeerError once the stream has ended.
 class ByteStream {
  public:
@@ -28,7 +45,15 @@ class ByteStream {
   virtual Task<std::size_t> read_some(std::span<char> buffer) = 0;
   virtual Task<> write(std::string_view bytes) = 0;
   virtual void close() = 0;
+  // Closes it so that the peer sees a reset, where there is such a thing.
+  virtual void abort() { close(); }
+  // Where the two directions are apart, ends ours.
+  virtual void close_output() {}
+  // As in SilenceMeter.
+  virtual int measure_silence() { return 0; }
 };
+
+Task<> read_exactly(ByteStream& stream, std::span<char> buffer);
 
 // The next bytes that arrive, or none once the stream has ended or been closed.
 Task<std::string> read_available(ByteStream& stream);
@@ -40,6 +65,8 @@ std::unique_ptr<ByteStream> stream_over(EventLoop& loop, Handle from, Handle to)
 // Throws PeerError.
 Task<std::vector<std::string>> resolve(std::string host, int seconds);
 bool is_own_address(EventLoop& loop, const std::string& address);
+// Well formed, and not one of this machine's.
+bool is_foreign_address(EventLoop& loop, const std::string& address);
 
 struct TcpOptions {
   int port = 0;
@@ -58,9 +85,11 @@ Task<TcpConnection> connect_to(EventLoop& loop, std::vector<std::string> address
 // On all of this machine's addresses.
 class TcpListener {
  public:
-  // Throws std::runtime_error.
+  // Port 0 takes any that is free. Throws std::runtime_error.
   TcpListener(EventLoop& loop, TcpOptions options, std::function<void(TcpConnection)> accepted);
   ~TcpListener();
+
+  int port() const;
 
  private:
   struct State;

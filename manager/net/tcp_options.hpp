@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -10,16 +9,15 @@ namespace tessera::manager {
 // Before binding: the port can be taken again at once after a restart, but never by two listeners at a time.
 void prepare_listener(std::intptr_t socket);
 
-// Has the system probe the peer while the connection is idle, so that a dead one is noticed after about that long.
+// Has the system probe the peer each second while the connection is idle. Windows ends the connection after the
+// timeout.
 void prepare_connection(std::intptr_t socket, int timeout_seconds);
 
-// The probes' interval in seconds, where LivenessCheck decides that a peer is dead.
-constexpr int probe_interval(int timeout_seconds) { return std::max(1, timeout_seconds / 10); }
-
-// Only their changes mean something.
+// Of the counts, only their changes mean something.
 struct TcpActivity {
   std::uint32_t received = 0;  // any packet from the peer's system
   std::uint32_t attempts = 0;  // to send one, even where there was no route
+  bool awaits_answer = false;
 };
 
 // Nothing where the system itself ends the connection in time.

@@ -11,10 +11,10 @@ namespace tessera::manager {
 namespace {
 
 constexpr int kMillisecondsPerSecond = 1000;
-// The kernel gives up on the peer well after LivenessCheck does.
-constexpr int kMostProbes = 30;
-// TCP_RTO_MAX_MS, from Linux 6.15. Without it the pause between retransmissions keeps doubling, so both the end of an
-// outage and a dead peer are noticed later.
+// The most that Linux allows. Whether the peer is dead is not for one connection to decide.
+constexpr int kMostProbes = 127;
+// TCP_RTO_MAX_MS, from Linux 6.15. Without it the pause between probes of a shut window keeps doubling, so the death of
+// a peer that had stopped reading is noticed later.
 constexpr int kLongestRetransmitPause = 44;
 constexpr int kUsualLongestPauseSeconds = 120;
 
@@ -31,10 +31,9 @@ void prepare_listener(std::intptr_t socket) {
 
 void prepare_connection(std::intptr_t socket, int timeout_seconds) {
   ::fcntl(static_cast<int>(socket), F_SETFD, FD_CLOEXEC);
-  const int interval = probe_interval(timeout_seconds);
   set(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(socket, IPPROTO_TCP, TCP_KEEPIDLE, interval);
-  set(socket, IPPROTO_TCP, TCP_KEEPINTVL, interval);
+  set(socket, IPPROTO_TCP, TCP_KEEPIDLE, 1);
+  set(socket, IPPROTO_TCP, TCP_KEEPINTVL, 1);
   set(socket, IPPROTO_TCP, TCP_KEEPCNT, kMostProbes);
   // The system gives up after about 12 such pauses, which must outlast the timeout.
   const int pause = std::clamp((timeout_seconds + 7) / 8, 1, kUsualLongestPauseSeconds);
@@ -45,7 +44,8 @@ std::optional<TcpActivity> tcp_activity(std::intptr_t socket) {
   tcp_info info{};
   socklen_t size = sizeof info;
   if (::getsockopt(static_cast<int>(socket), IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return std::nullopt;
-  return TcpActivity{info.tcpi_segs_in, info.tcpi_segs_out + info.tcpi_retransmits + info.tcpi_probes};
+  return TcpActivity{info.tcpi_segs_in, info.tcpi_segs_out + info.tcpi_retransmits + info.tcpi_probes,
+                     info.tcpi_unacked != 0 || info.tcpi_probes != 0};
 }
 
 }  // namespace tessera::manager

@@ -26,8 +26,10 @@ void prepare_listener(std::intptr_t socket) {
 void prepare_connection(std::intptr_t socket, int timeout_seconds) {
   SetHandleInformation(windows::as_handle(socket), HANDLE_FLAG_INHERIT, 0);
   if (timeout_seconds <= 0) return;
-  const auto half_ms = static_cast<ULONG>(timeout_seconds) * 500;
-  tcp_keepalive probing{.onoff = 1, .keepalivetime = half_ms, .keepaliveinterval = half_ms / kKeepAliveProbes};
+  constexpr ULONG kSecond = 1000;
+  tcp_keepalive probing{.onoff = 1,
+                        .keepalivetime = kSecond,
+                        .keepaliveinterval = static_cast<ULONG>(timeout_seconds) * kSecond / kKeepAliveProbes};
   DWORD unused = 0;
   WSAIoctl(static_cast<SOCKET>(socket), SIO_KEEPALIVE_VALS, &probing, sizeof probing, nullptr, 0, &unused, nullptr,
            nullptr);

@@ -24,4 +24,10 @@ std::size_t FrameHeader::body_size() const {
   return within_limit(std::size_t{bytes[0]} | std::size_t{bytes[1]} << 8 | std::size_t{bytes[2]} << 16);
 }
 
+std::string with_header(Frame frame) {
+  const FrameHeader header = FrameHeader::of(frame);
+  frame.body.insert(frame.body.begin(), header.bytes.begin(), header.bytes.end());
+  return std::move(frame.body);
+}
+
 }  // namespace tessera::manager

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -33,6 +34,10 @@ struct FrameHeader {
   std::size_t body_size() const;
 
   std::uint8_t type() const { return bytes[3]; }
+  std::span<char> as_chars() { return {reinterpret_cast<char*>(bytes.data()), bytes.size()}; }
 };
+
+// As it stands on a byte stream. Throws like FrameHeader::of.
+std::string with_header(Frame frame);
 
 }  // namespace tessera::manager

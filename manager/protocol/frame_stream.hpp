@@ -1,13 +1,13 @@
 #pragma once
 
 #include <array>
-#include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/read.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <memory>
 
+#include "manager/io/event_loop.hpp"
 #include "manager/io/handle.hpp"
 #include "manager/protocol/frame.hpp"
 
@@ -25,7 +25,7 @@ class FrameStream {
 };
 
 // Over our ends of two pipes, such as an agent's stdout and stdin.
-std::unique_ptr<FrameStream> frames_over_pipes(const boost::asio::any_io_executor& executor, Handle from, Handle to);
+std::unique_ptr<FrameStream> frames_over_pipes(EventLoop& loop, Handle from, Handle to);
 
 template <class Stream>
 boost::asio::awaitable<Frame> read_frame(Stream& stream) {

@@ -194,14 +194,13 @@ struct Finished {
   std::string remark;
 };
 
-// Where nothing else would notice a cut link: the agent ends the job if nothing more comes for this long. A relay
-// repeats the latest one.
-struct Heartbeat {
+// Where nothing else would notice a cut link: the agent gives its stdin up if nothing more comes there for this long.
+struct ExpectHeartbeats {
   std::int32_t timeout_seconds = 0;  // 0: for ever
 };
 
-using ToAgent = std::variant<Prepare, Start, Fence, RankLine, OutputTaken, Input, Signal, StagePiece, Finish, Heartbeat,
-                             ProfileDataTaken, ClockReading, PreparePiece, CountSlots>;
+using ToAgent = std::variant<Prepare, Start, Fence, RankLine, OutputTaken, Input, Signal, StagePiece, Finish,
+                             ExpectHeartbeats, ProfileDataTaken, ClockReading, PreparePiece, CountSlots>;
 using ToController = std::variant<Prepared, Joined, Fence, RankLine, Output, InputTaken, RankEnded, Staged, Finished,
                                   ProfileData, ClockReading, SlotCount>;
 

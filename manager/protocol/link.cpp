@@ -39,8 +39,8 @@ class PipeFrames final : public FrameStream {
 
 }  // namespace
 
-std::unique_ptr<FrameStream> frames_over_pipes(const asio::any_io_executor& executor, Handle from, Handle to) {
-  return std::make_unique<PipeFrames>(executor, std::move(from), std::move(to));
+std::unique_ptr<FrameStream> frames_over_pipes(EventLoop& loop, Handle from, Handle to) {
+  return std::make_unique<PipeFrames>(loop.context().get_executor(), std::move(from), std::move(to));
 }
 
 struct Link::State {
@@ -88,7 +88,7 @@ struct Link::State {
 Link::Link(EventLoop& loop, std::unique_ptr<FrameStream> stream) : state_(new State{loop, std::move(stream)}) {}
 
 Link::Link(EventLoop& loop, Handle from, Handle to)
-    : Link(loop, frames_over_pipes(loop.context().get_executor(), std::move(from), std::move(to))) {}
+    : Link(loop, frames_over_pipes(loop, std::move(from), std::move(to))) {}
 
 Link::~Link() {
   if (std::exchange(state_->open, false)) state_->stream->close();

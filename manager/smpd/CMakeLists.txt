@@ -1,7 +1,6 @@
 add_library(tessera-smpd-code STATIC)
 tessera_sources(tessera-smpd-code
   admission.cpp
-  connection_limit.cpp
   control/command_line.cpp
   control/control.cpp
   control/node_list_text.cpp

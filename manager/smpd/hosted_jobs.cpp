@@ -152,7 +152,7 @@ Task<> HostedJobs::log_on(Job& job, const Requester& requester, Start start) con
   job.ranks = ranks;
 }
 
-// Reads on after the agent has gone: closing a connection with input unread would discard the last of our output.
+// Reads on after the agent has gone: closing now would cut off the last of our output.
 Task<> HostedJobs::pass_input(Channel& channel, Job& job) {
   try {
     for (bool agent_reads = true;;) {

@@ -36,10 +36,7 @@ Logon read_request() {
   return as<Logon>({header.type(), read_bytes(header.body_size())});
 }
 
-void answer(const Frame& frame) {
-  const FrameHeader header = FrameHeader::of(frame);
-  write_standard(Stream::output, std::string(header.bytes.begin(), header.bytes.end()) + frame.body);
-}
+void answer(Frame frame) { write_standard(Stream::output, with_header(std::move(frame))); }
 
 Account log_on(const Logon& request, const Admission& admission, Settings& settings, const PluginHost& host) {
   const auto launcher = full_table<tessera_launcher>(Plugins(settings).chosen("launcher"));

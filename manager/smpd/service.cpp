@@ -27,7 +27,7 @@ constexpr int kMaxConnectSeconds = 600;
 constexpr std::chrono::seconds kWindDown{5};
 constexpr double kWindDownPollSeconds = 0.01;
 
-// Reads on after the node has gone: closing with input unread would discard the last of the node's output.
+// Reads on after the node has gone: closing with input unread would discard the last of what the client is told.
 Task<> pass_requests(Channel& client, Channel& node) {
   try {
     for (bool node_reads = true;;) {
@@ -69,6 +69,7 @@ Service::Service(EventLoop& loop, Settings& settings, Authenticator& authenticat
       supervisor_(loop, settings),
       node_settings_(loop, settings, !owner_.administrator),
       user_names_(loop, kDirectoryTimeoutFactor * connect_timeout_),
+      streams_(Streams::at_service_port(loop, options_)),
       jobs_(loop, supervisor_, node_settings_, kDirectoryTimeoutFactor * connect_timeout_),
       unauthenticated_(kMostUnauthenticated),
       local_users_(kMostLocalConnections) {
@@ -81,10 +82,16 @@ Service::Service(EventLoop& loop, Settings& settings, Authenticator& authenticat
 }
 
 Task<> Service::serve_network(TcpConnection connection) {
-  Channel channel(loop_, std::move(connection.stream));
   Requester requester;
+  std::unique_ptr<ByteStream> stream;
   try {
-    requester.caller = co_await identify(channel, connection.peer_address);
+    const auto first = std::make_shared<Channel>(loop_, std::move(connection.stream));
+    const auto ticket = unauthenticated_.take(connection.peer_address, *first);
+    first->set_deadline(connect_timeout_, "during the handshake");
+    const std::uint8_t type = co_await first->peek();
+    if (type == kResume) co_return co_await streams_.resume(first, connection.peer_address);
+    requester.caller = co_await identify(*first, connection.peer_address);
+    stream = co_await streams_.accept(first, connection.peer_address);
   } catch (const std::exception& fault) {
     // Only what the throttle slows may fill the log.
     const bool noise = dynamic_cast<const Denial*>(&fault) == nullptr;
@@ -92,6 +99,7 @@ Task<> Service::serve_network(TcpConnection connection) {
             fmt::format("{} {}", connection.peer_address, fault_of(fault)));
     co_return;
   }
+  Channel channel(loop_, std::move(stream));
   std::string reason;
   try {
     Frame request = co_await await_request(channel);
@@ -103,12 +111,11 @@ Task<> Service::serve_network(TcpConnection connection) {
 }
 
 Task<Caller> Service::identify(Channel& channel, const std::string& address) {
-  const auto ticket = unauthenticated_.take(address, channel);
-  channel.set_deadline(connect_timeout_, "during the handshake");
   const auto standing = co_await authenticator_.shake_hands(channel, TESSERA_AUTH_ANSWERER, address);
   const Frame introduction = co_await channel.receive();
   auto caller = as<Caller>(introduction);
   if (standing && (*standing != caller.user || caller.administrator)) {
+    co_await channel.receive();  // closing with its terms unread would reset the connection
     co_await channel.refuse(fmt::format("lets this machine speak only for {}.", *standing));
     throw PeerError(fmt::format("may not speak for {}.", caller.user));
   }
@@ -181,7 +188,7 @@ Task<> Service::relay(Channel& client, const Caller& caller, ConnectRequest conn
   connect_request.handshake_seconds = std::clamp(connect_request.handshake_seconds, 1, kMaxConnectSeconds);
   Call call;
   try {
-    call = co_await call_manager(loop_, options_, authenticator_, connect_request, caller);
+    call = co_await call_manager(loop_, options_, authenticator_, streams_, connect_request, caller);
   } catch (const Denial& denial) {
     journal(log::Level::warning,
             fmt::format("{}, called for {}, {}", connect_request.addresses.front(), caller.user, denial.what()));

@@ -5,8 +5,9 @@
 
 #include "core/config/settings.hpp"
 #include "manager/cluster/authenticator.hpp"
+#include "manager/cluster/connection_limit.hpp"
+#include "manager/cluster/streams.hpp"
 #include "manager/net/local_endpoint.hpp"
-#include "manager/smpd/connection_limit.hpp"
 #include "manager/smpd/hosted_jobs.hpp"
 #include "manager/smpd/node_settings.hpp"
 #include "manager/smpd/user_names.hpp"
@@ -39,6 +40,7 @@ class Service {
   ProcessSupervisor supervisor_;
   NodeSettings node_settings_;
   UserNames user_names_;
+  Streams streams_;
   HostedJobs jobs_;
   ConnectionLimit unauthenticated_;
   ConnectionLimit local_users_;

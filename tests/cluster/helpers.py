@@ -1,9 +1,15 @@
+import os
+import random
 import re
 import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import pytest
-from lab import PREFIX
+from lab import PREFIX, Background, Host
 
 ACTOR = f"{PREFIX}/tests/e2e-actor"
 STRANGER = Path(__file__).with_name("stranger.py").read_text()
@@ -37,6 +43,40 @@ def lingering_job(host, *flags, ranks=4, user="alice"):
     job = host.start("mpiexec", *flags, "-n", ranks, *LINGER, user=user)
     assert [job.read_line() for _ in range(ranks)] == ["up"] * ranks
     return job
+
+
+def resume(job: Background) -> None:
+    os.kill(job.pid, signal.SIGCONT)
+    job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
+
+
+def reset(host: Host, which: str = "") -> int:
+    """Resets the host's TCP connections, or those that a filter of ss chooses, and counts them."""
+    words = [*host.enter("--net"), "ss", "-HKtn", "exclude", "time-wait", "exclude", "listening", *which.split()]
+    return len(subprocess.run(words, capture_output=True, text=True, check=True).stdout.splitlines())
+
+
+class Resets:
+    """Resets connections, at random moments and ends, for as long as it is entered."""
+
+    def __init__(self, hosts: list[Host], which: str = "") -> None:
+        self.count = 0
+        self._hosts, self._which = hosts, which
+        self._over = Event()
+        self._thread = ThreadPoolExecutor(1)
+
+    def __enter__(self) -> "Resets":
+        self._outcome = self._thread.submit(self._run)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._thread.shutdown()
+        self._outcome.result()
+
+    def _run(self) -> None:
+        while not self._over.wait(random.choice((0, 0.002, 0.03))):
+            self.count += reset(random.choice(self._hosts), self._which)
 
 
 def stranger(host, *words, user="alice"):

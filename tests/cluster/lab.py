@@ -119,6 +119,34 @@ class Background:
         line, _, self._unread = self._unread.partition(b"\n")
         return line.decode()
 
+    def write_line(self, line: str) -> None:
+        assert self.process.stdin
+        self.process.stdin.write(line.encode() + b"\n")
+
+    def echo_numbers_until(self, is_enough: Callable[[], bool]) -> None:
+        """Checks that the command copies its input, with more under way than any window holds."""
+        assert self.process.stdin and self.process.stdout
+        source, sink = self.process.stdout.fileno(), self.process.stdin.fileno()
+        os.set_blocking(sink, False)
+        unsent = awaited = b""
+        blocks = 0
+        while (goes_on := not is_enough()) or unsent or awaited:
+            if goes_on and not unsent:
+                unsent = b"".join(b"%d %d\n" % (blocks, number) for number in range(20000))
+                blocks += 1
+            readable, writable, _ = select.select([source], [sink] if unsent else [], [], PATIENCE)
+            assert readable or writable, "the echo stopped"
+            if writable:
+                count = os.write(sink, unsent)
+                awaited, unsent = awaited + unsent[:count], unsent[count:]
+            if readable:
+                more = os.read(source, 1 << 20)
+                assert more, f"the output ended: {self.finish().stderr}"
+                assert awaited.startswith(more), f"the echo differs, before block {blocks}"
+                awaited = awaited[len(more) :]
+        os.set_blocking(sink, True)
+        assert blocks
+
     def finish(self) -> Result[str]:
         out, err = self.process.communicate(timeout=PATIENCE)
         return Result([], self.process.returncode, (self._unread + out).decode(), err.decode())

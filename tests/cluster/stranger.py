@@ -3,11 +3,15 @@
 import contextlib
 import random
 import resource
+import select
 import socket
 import sys
+import threading
+from collections.abc import Callable
 
 PORT = 8676
-HELLO, HANDSHAKE, CALLER, STOP, CONNECT, START = 128, 130, 132, 136, 138, 140
+HANDSHAKE_FRAMES = 8
+HELLO, HANDSHAKE, CALLER, STOP, CONNECT, START, RESUME = 128, 130, 132, 136, 138, 140, 151
 
 
 def frame(kind, body=b"", size=None):
@@ -77,22 +81,85 @@ def silent(host):
     drain(call(host))
 
 
+def pass_on(caller: socket.socket, host: str, said: bytearray) -> None:
+    """Until either side has gone. Records the caller's part."""
+    with caller, call(host) as manager, contextlib.suppress(ConnectionError):
+        while True:
+            for source in select.select([caller, manager], [], [])[0]:
+                if not (more := source.recv(65536)):
+                    return
+                if source is caller:
+                    said += more
+                (manager if source is caller else caller).sendall(more)
+
+
+def kinds_in(heard: bytes) -> list[int]:
+    return [heard[3], *kinds_in(heard[4 + int.from_bytes(heard[:3], "little") :])] if heard else []
+
+
 def record_and_replay(host):
     """Passes one conversation on to the host, and then says the caller's part again."""
     with socket.create_server(("", PORT)) as server:
         print("ready", flush=True)
         caller, _ = server.accept()
-    said, heard = b"", []
-    with caller, call(host) as manager:
-        for _ in range(5):
-            message = read_frame(caller)
-            manager.sendall(message)
-            said += message
-            heard.append(read_frame(manager))
-            caller.sendall(heard[-1])
+    said = bytearray()
+    pass_on(caller, host, said)
     for _ in range(20):
-        answer = say_and_listen(call(host), said)
-        assert len(answer) <= len(heard[0] + heard[1]), "the manager went on after the caller's proof"
+        assert len(kinds_in(say_and_listen(call(host), said))) <= 2, "the manager went on after the caller's proof"
+
+
+def replay_resumption(host: str) -> None:
+    """Passes calls on to the host. When told to, says the caller's part of the first resumption again."""
+    recordings: list[bytearray] = []
+
+    def serve(server: socket.socket) -> None:
+        while True:
+            caller, _ = server.accept()
+            recordings.append(bytearray())
+            threading.Thread(target=pass_on, args=(caller, host, recordings[-1]), daemon=True).start()
+
+    threading.Thread(target=serve, args=(socket.create_server(("", PORT)),), daemon=True).start()
+    print("ready", flush=True)
+    sys.stdin.readline()
+    said = next(bytes(said) for said in recordings if said[3:4] == bytes([RESUME]))
+    with call(host) as manager:
+        manager.sendall(said)
+        heard = kinds_in(drain(manager))
+    print("refused" if heard == [HANDSHAKE, HANDSHAKE] else heard, flush=True)
+    sys.stdin.read()
+
+
+def tamper(host: str) -> None:
+    """Passes calls on to the host, and spoils one record of each: in every way, in both directions, twice."""
+    ways: list[Callable[[bytes, bytes], bytes]] = [
+        lambda first, second: first[:-1] + bytes([first[-1] ^ 1]) + second,
+        lambda first, second: first + first + second,
+        lambda first, second: second + first,
+        lambda _, second: second,
+        lambda first, second: frame(first[3], first[4:-1]) + second,
+    ]
+    plans = [(way, from_caller) for way in ways for from_caller in (True, False)] * 2
+
+    def copy(source: socket.socket, sink: socket.socket, is_callers: bool, unspoilt: threading.Lock) -> None:
+        with contextlib.suppress(OSError):
+            for number, record in enumerate(iter(lambda: read_frame(source), b"")):
+                is_due = number > HANDSHAKE_FRAMES and plans and plans[-1][1] == is_callers
+                if is_due and select.select([source], [], [], 0.01)[0] and unspoilt.acquire(blocking=False):
+                    sink.sendall(plans.pop()[0](record, read_frame(source)))
+                else:
+                    sink.sendall(record)
+        for end in (source, sink):
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    with socket.create_server(("", PORT)) as server:
+        print("ready", flush=True)
+        while True:
+            caller, manager, unspoilt = server.accept()[0], socket.create_connection((host, PORT)), threading.Lock()
+            if not plans:
+                print("all were tried", flush=True)
+            for ends in ((caller, manager, True), (manager, caller, False)):
+                threading.Thread(target=copy, args=(*ends, unspoilt), daemon=True).start()
 
 
 def answer_with(first_words):

@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from helpers import ACTOR, complaint, hosts_by_rank, lines, lingering_job, needs, stranger
+from helpers import ACTOR, complaint, hosts_by_rank, lines, lingering_job, needs, resume, stranger
 from lab import LOCAL, PHRASE, PREFIX, eventually
 
 QUICK = {"smpd__connect_timeout": 3, "smpd__skip_timeout": 1, "smpd__link_timeout": 2}
@@ -185,13 +185,8 @@ def flooding_jobs(lab, alpha, beta):
         assert [job.read_line() for _ in range(64)] == ["up"] * 64
         os.kill(job.pid, signal.SIGSTOP)
     (lab.shared / "go").touch()
-    eventually(lambda: beta.admin("ss", "-Hto").count("persist") == len(jobs), "alpha's windows were shut")
+    eventually(lambda: "persist" in beta.admin("ss", "-Hto"), "the direct job's window was shut")
     return jobs
-
-
-def resume(job):
-    os.kill(job.pid, signal.SIGCONT)
-    job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
 
 
 def test_a_suspended_mpiexec_outlasts_the_link_timeout_with_its_window_shut(lab):

@@ -2,11 +2,13 @@
 
 import os
 import signal
+import time
 import uuid
+from collections.abc import Iterator
 
 import pytest
-from helpers import ACTOR, LINGER, complaint, hosts_by_rank, lines, needs
-from lab import SHARED, eventually
+from helpers import ACTOR, LINGER, Resets, complaint, hosts_by_rank, lines, needs, reset
+from lab import LOCAL, PREFIX, SHARED, Host, Lab, eventually
 
 pytestmark = [needs(f"/usr/sbin/{daemon}") for daemon in ("munged", "slurmctld", "slurmd")]
 
@@ -27,6 +29,7 @@ GresTypes=gpu
 NodeName=alpha,beta CPUs=8 Gres=gpu:2
 PartitionName=all Nodes=ALL Default=YES
 """
+RESUME = 151  # the type of the first frame of a call
 TWO_EACH = ("-N2", "--ntasks-per-node=2")
 
 
@@ -47,6 +50,17 @@ def head(shared_lab):
         node.admin("slurmd")
     eventually(lambda: head.run("sinfo", "-h", "-o", "%D %t").stdout == "2 idle\n", "both nodes were idle")
     return head
+
+
+@pytest.fixture
+def walled(head: Host, shared_lab: Lab) -> Iterator[Host]:
+    """It takes no call of mpiexec's and makes none, so all goes through srun."""
+    beta = shared_lab.hosts[2]
+    for host in (head, beta):
+        host.firewall(f"@ih,0,8 != 0 @ih,8,24 {RESUME} drop")
+    yield beta
+    for host in (head, beta):
+        host.admin("nft", "flush", "ruleset")
 
 
 def batch(head, script, *flags):
@@ -121,6 +135,78 @@ def test_any_bytes_pass_through_srun(head):
     job = "salloc -Q -N2 mpiexec -stdin 1 sh -c 'cat; echo e >&2'"
     result = head.run("sh", "-ec", f"head -c 1M /dev/urandom > data; {job} < data | cmp - data")
     assert (result.returncode, result.stderr) == (0, "e\ne\n")
+
+
+@needs("tcpdump")
+@needs("nft")
+def test_what_srun_forwards_is_encrypted(head: Host, walled: Host) -> None:
+    beta = walled
+    recorder = beta.start(
+        "sh", "-c", "exec tcpdump -Z root -i eth0 --immediate-mode -Uw /tmp/capture 2>&1", user="root"
+    )
+    assert "listening" in recorder.read_line()
+    result = head.run("salloc", "-Q", "-w", "beta", "mpiexec", "tr", "a-z", "A-Z", input="confidential\n")
+    assert lines(result) == ["CONFIDENTIAL"]
+    head.run("bash", "-c", "echo the-end-marker >/dev/udp/beta/9")
+    eventually(lambda: b"the-end-marker" in beta.path("/tmp/capture").read_bytes(), "the capture was complete")
+    os.kill(beta.pid_of("tcpdump"), signal.SIGTERM)
+    capture = beta.path("/tmp/capture").read_bytes()
+    assert b"tessera-agent is listening" in capture and b"confidential" not in capture.lower()
+
+
+@pytest.mark.long
+def test_short_outage_ends_no_job(head: Host, shared_lab: Lab) -> None:
+    job = head.start("salloc", "-Q", "-w", "beta", "mpiexec", "sh", "-c", "echo up; cat")
+    assert job.read_line() == "up"
+    shared_lab.hosts[2].cut()
+    job.write_line("meanwhile")
+    time.sleep(19)
+    shared_lab.hosts[2].reconnect()
+    assert lines(job.finish()) == ["meanwhile"]
+
+
+def test_job_outlives_resets(head: Host, shared_lab: Lab) -> None:
+    job = head.start("salloc", "-Q", "-w", "beta", "mpiexec", "sh", "-c", "echo up $SLURM_PTY_PORT; cat")
+    assert job.read_line() == "up"
+    eventually(lambda: "tessera-agent" not in head.processes().values(), "the heartbeats through srun had ended")
+    assert reset(head) >= 2
+    with Resets([head, shared_lab.hosts[2]]) as resets:
+        job.echo_numbers_until(lambda: resets.count >= 20)
+    assert lines(job.finish()) == []
+
+
+@needs("nft")
+@pytest.mark.long
+def test_a_reset_ends_a_job_that_has_only_sruns_connection(head: Host, walled: Host) -> None:
+    job = head.start("salloc", "-Q", "-w", "beta", "mpiexec", *LINGER)
+    job.read_line()
+    assert reset(head)
+    assert "lost the agent on node beta" in complaint(job.finish())
+
+
+@pytest.mark.parametrize(
+    ("user", "purpose", "reason"),
+    [("bob", "", "is another user's"), ("alice", "-other", "was made for something else")],
+)
+def test_another_agent_at_the_end_of_srun_is_told_nothing(head: Host, user: str, purpose: str, reason: str) -> None:
+    """This srun hands its stdin and stdout to an agent that somebody else has started."""
+    folder = f"{SHARED}/{uuid.uuid4()}"
+    script = f"""#!/bin/sh
+        shift $(($# - 2)); echo "$2" >{folder}/purpose
+        cat {folder}/out & exec cat >{folder}/in"""
+    head.admin("sh", "-ec", f"umask 0; mkdir {folder}; cd {folder}; mkfifo in out purpose")
+    head.admin("install", "/dev/stdin", f"{folder}/srun", input=script)
+    agent = f"{PREFIX}/libexec/tessera-agent --announce {SHARED}/munge.socket $(cat purpose){purpose} <in >out"
+    impostor = head.start("sh", "-c", agent, user=user, cwd=folder)
+    result = head.run("salloc", "-Q", "-w", "beta", "mpiexec", "-launcher-exec", f"{folder}/srun", "echo", "ran")
+    assert f"node beta cannot be used: its MUNGE credential {reason}" in complaint(result) and result.stdout == ""
+    assert impostor.finish().returncode == 1
+
+
+def test_a_failing_scontrol_does_not_turn_the_proof_off(head: Host) -> None:
+    head.admin("install", "-D", "/dev/stdin", f"{LOCAL}/broken/scontrol", input="#!/bin/sh\necho cut off >&2; exit 1\n")
+    result = head.run("salloc", "-Q", "-w", "beta", "sh", "-c", f"PATH={LOCAL}/broken:$PATH mpiexec true")
+    assert "scontrol show config: cut off" in complaint(result)
 
 
 def test_host_outside_the_allocation_is_named(head):

@@ -4,10 +4,11 @@ import os
 import select
 import signal
 import time
+from collections.abc import Iterator
 
 import pytest
-from helpers import ACTOR, complaint, hosts_by_rank, lines, lingering_job, needs
-from lab import LOCAL, PASSWORDS, PATIENCE, PREFIX, SHARED, eventually
+from helpers import ACTOR, Resets, complaint, hosts_by_rank, lines, lingering_job, needs, reset, resume
+from lab import LOCAL, PASSWORDS, PATIENCE, PREFIX, SHARED, Host, eventually
 
 SSHD = "/usr/sbin/sshd"
 pytestmark = needs(SSHD)
@@ -54,6 +55,14 @@ def head(hosts, shared_lab):
     assert not (shared_lab.shared / "ran").exists()
 
 
+@pytest.fixture
+def walled(hosts: dict[str, Host]) -> Iterator[Host]:
+    """Only ssh gets into it or out of it, so its agent has nothing but ssh's pipes."""
+    hosts["beta"].firewall("tcp dport != 22 drop")
+    yield hosts["beta"]
+    hosts["beta"].admin("nft", "flush", "ruleset")
+
+
 def test_job_spans_the_hosts_by_their_slots(head):
     result = head.run(*SSH, "-hosts", "alpha:2,head,beta", "-n", 6, ACTOR, "hello")
     assert hosts_by_rank(result) == ["alpha", "alpha", "head", "beta", "alpha", "alpha"]
@@ -76,14 +85,31 @@ def test_ranks_keep_the_umask_and_the_stack_limit(head):
     assert lines(head.run("sh", "-ec", f"umask 027; ulimit -Ss 65536; {job}")) == ["0027 65536"]
 
 
-def test_stopped_mpiexec_outlasts_the_agents_patience(head):
+@needs("nft")
+def test_stopped_mpiexec_outlasts_the_agents_patience(head, walled):
     job = head.start(*SSH, "-host", "beta", "sh", "-c", "echo up; cat; echo done")
     job.read_line()
     os.kill(job.pid, signal.SIGSTOP)
     time.sleep(31)
-    os.kill(job.pid, signal.SIGCONT)
-    job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
+    resume(job)
     assert lines(job.finish()) == ["done"]
+
+
+@needs("nft")
+def test_killed_mpiexec_leaves_no_rank_where_only_ssh_gets_through(head: Host, walled: Host) -> None:
+    os.kill(lingering_job(head, *SSH[1:], "-host", "beta").pid, signal.SIGKILL)
+    eventually(lambda: "sleep" not in walled.processes().values(), "no rank was left")
+
+
+def test_job_outlives_ssh_and_any_reset_after_that(head: Host, hosts: dict[str, Host]) -> None:
+    job = head.start(*SSH, "-mca", "log.level", "debug", "-host", "beta", "sh", "-c", "echo up; cat; exit 3")
+    assert job.read_line() == "up" and job.process.stderr
+    assert any(b"goes on over a new connection" in line for line in job.process.stderr)
+    assert reset(head) >= 2
+    eventually(lambda: "ssh" not in head.processes().values(), "ssh had ended")
+    with Resets([head, hosts["beta"]]) as resets:
+        job.echo_numbers_until(lambda: resets.count >= 50)
+        assert "exited with status 3" in complaint(job.finish(), 3)
 
 
 def test_spawn_reaches_a_host_that_the_job_did_not_have(head):
@@ -167,7 +193,10 @@ def test_file_that_cannot_be_staged_is_named(head):
 
 
 @pytest.mark.long
-def test_short_outage_ends_no_job(head, hosts):
+@pytest.mark.parametrize("is_walled", [False, True])
+def test_short_outage_ends_no_job(head, hosts, request, is_walled):
+    if is_walled:
+        request.getfixturevalue("walled")
     job = head.start(*SSH, "-host", "beta", "sh", "-c", "echo up; cat; echo done")
     job.read_line()
     hosts["beta"].cut()

@@ -1,8 +1,11 @@
-// All that is read on the managers' port and at the local endpoints. The first byte chooses the reader.
+// All that is read on the managers' port, at the local endpoints and on an agent's pipes.
+// The first byte chooses the reader.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 
+#include "manager/cluster/stream_keys.hpp"
+#include "manager/cluster/stream_window.hpp"
 #include "manager/cluster/tunnel.hpp"
 #include "manager/smpd/admission.hpp"
 #include "support/os/installation.hpp"
@@ -42,11 +45,6 @@ Settings& settings() {
   return made;
 }
 
-std::string on_the_wire(const Frame& frame) {
-  const FrameHeader header = FrameHeader::of(frame);
-  return std::string(header.bytes.begin(), header.bytes.end()) + frame.body;
-}
-
 template <class... Messages>
 void decode_any(const Frame& frame) {
   const auto decode = [&frame]<class Message>(const Message& /*kind*/) {
@@ -68,8 +66,8 @@ void check_admission(const Logon& request) {
 Task<> read_messages(Channel& channel) {
   for (;;) {
     const Frame frame = co_await channel.receive();
-    decode_any<Hello, Caller, Welcome, NodeList, ConnectRequest, Connected, Start, Kill, JobList, Logon, LoggedOn>(
-        frame);
+    decode_any<Hello, Caller, Welcome, NodeList, ConnectRequest, Connected, Start, Kill, JobList, Logon, LoggedOn,
+               StreamTerms, Segment, Resume, Position>(frame);
     if (frame.type == kLogon) check_admission(as<Logon>(frame));
   }
 }
@@ -87,6 +85,45 @@ Task<> shake_hands(Channel& channel, tessera_auth_role role) {
   require(false);
 }
 
+// Nor without the stream's secret.
+Task<> resume(Channel& channel, bool answers) {
+  const StreamSecret secret = StreamSecret::random();
+  if (answers) {
+    const Frame request = co_await channel.receive();
+    co_await rekey_as_answerer(channel, secret, StreamRole::follower, as<Resume>(request));
+  } else {
+    co_await rekey_as_caller(channel, secret, StreamRole::leader);
+  }
+  co_await channel.receive();
+  require(false);
+}
+
+Task<> read_pipes(Channel& channel) {
+  channel.expect_heartbeats(0);
+  co_await exchange_keys(channel, StreamRole::follower, std::nullopt);
+  co_await read_messages(channel);
+}
+
+// Other frames stand for this end's own reads and writes.
+Task<> read_segments(Channel& channel) {
+  StreamWindow window;
+  StreamWindow::Cursor cursor;
+  for (std::int64_t taken = 0;;) {
+    Frame frame = co_await channel.receive();
+    if (frame.type == kSegment) {
+      window.accept(as<Segment>(frame));
+    } else if (frame.type == kPosition) {
+      cursor = window.cursor_at(as<Position>(frame).received);
+    } else if (frame.type == kData) {
+      window.write(frame.body);
+    } else {
+      taken += static_cast<std::int64_t>(window.read(frame.body));
+    }
+    require(window.received() >= taken && window.received() - taken <= std::int64_t{StreamWindow::kSize});
+    while (window.has_news(cursor)) require(window.next_segment(cursor).taken == taken);
+  }
+}
+
 void encrypt(Channel& channel) {
   const std::array<std::uint8_t, TESSERA_AUTH_KEY_SIZE> key{};
   auto cipher = std::make_unique<Cipher>(key.data(), key.data());
@@ -96,12 +133,12 @@ void encrypt(Channel& channel) {
 
 // Each piece is a type, a size and a body. That spares the fuzzer finding headers that fit their bodies.
 std::string well_framed(std::string_view pieces) {
-  constexpr unsigned kTypes = kLoggedOn - kHello + 1;
+  constexpr unsigned kTypes = kHeartbeat - kHello + 1;
   std::string bytes;
   while (pieces.size() >= 2) {
     const auto type = static_cast<std::uint8_t>(kHello + static_cast<std::uint8_t>(pieces[0]) % kTypes);
     const std::string_view body = pieces.substr(2, static_cast<std::uint8_t>(pieces[1]));
-    bytes += on_the_wire({type, std::string(body)});
+    bytes += with_header({type, std::string(body)});
     pieces.remove_prefix(2 + body.size());
   }
   return bytes;
@@ -111,7 +148,7 @@ void feed(unsigned choice, std::string bytes) {
   static EventLoop loop;
   if ((choice & 64) == 0) bytes = well_framed(bytes);
   const bool greeted = (choice & 8) != 0;
-  if (greeted) bytes.insert(0, on_the_wire(framed(Hello{std::string(version()), "password"})));
+  if (greeted) bytes.insert(0, with_header(framed(Hello{std::string(version()), "password"})));
   auto channel = std::make_unique<Channel>(loop, std::make_unique<Recording>(bytes, (choice & 16) != 0 ? 3 : 4096));
   if ((choice & 32) != 0) channel->expect_answers();
   if (choice % 8 == 0) encrypt(*channel);
@@ -119,6 +156,9 @@ void feed(unsigned choice, std::string bytes) {
     if (choice % 8 == 1) return run_to_end(loop, shake_hands(*channel, TESSERA_AUTH_ANSWERER));
     if (choice % 8 == 2) return run_to_end(loop, shake_hands(*channel, TESSERA_AUTH_CALLER));
     if (choice % 8 == 3) return run_to_end(loop, read_tunnel(std::move(channel)));
+    if (choice % 8 == 4) return run_to_end(loop, resume(*channel, (choice & 128) != 0));
+    if (choice % 8 == 5) return run_to_end(loop, read_segments(*channel));
+    if (choice % 8 == 6) return run_to_end(loop, read_pipes(*channel));
     run_to_end(loop, read_messages(*channel));
   } catch (const ConfigError&) {
     throw;  // the plugin is missing

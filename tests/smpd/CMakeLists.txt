@@ -2,6 +2,7 @@ add_executable(smpd-test
   admission_test.cpp
   cryptography_test.cpp
   node_list_test.cpp
+  stream_window_test.cpp
   ${PROJECT_SOURCE_DIR}/plugins/auth-password/cpace.cpp
 )
 target_link_libraries(smpd-test PRIVATE tessera-smpd-code Sodium::sodium GTest::gtest_main)

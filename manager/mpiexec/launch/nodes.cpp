@@ -94,13 +94,13 @@ void Nodes::send_to_all(const ToAgent& message) const {
 }
 
 void Nodes::pause_heartbeats() {
-  if (route_.needs_heartbeats()) send_to_all(Heartbeat{0});
+  if (route_.needs_heartbeats()) send_to_all(ExpectHeartbeats{0});
 }
 
 void Nodes::send_heartbeats() {
   if (!route_.needs_heartbeats()) return;
   for (const Node& node : nodes_) {
-    if (!node.is_this_machine) node.send(Heartbeat{kHeartbeatTimeoutSeconds});
+    if (!node.is_this_machine) node.send(ExpectHeartbeats{kHeartbeatTimeoutSeconds});
   }
 }
 

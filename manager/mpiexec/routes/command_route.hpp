@@ -18,9 +18,14 @@ class CommandRoute : public Route {
 
   Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares) final;
   Task<> wind_down() final;
+  bool needs_heartbeats() const final { return true; }
 
  protected:
   virtual bool is_this_machine(const std::string& host) const = 0;
+  // Before the program is run for some hosts. Throws std::runtime_error.
+  virtual Task<> prepare(std::string /*job_id*/) { co_return; }
+  // For a program that does not itself keep others from altering what it forwards.
+  virtual std::optional<Munge> munge_for(const std::string& /*host*/) const { return std::nullopt; }
   virtual std::vector<std::string> arguments(const std::string& host, bool may_ask) const = 0;
   // The program's, as NAME=VALUE; nothing for mpiexec's own.
   virtual std::optional<std::vector<std::string>> environment() const { return std::nullopt; }
@@ -43,6 +48,7 @@ class CommandRoute : public Route {
   JobContext context_;
   std::string program_;
   double deadline_seconds_;
+  Streams streams_;
   std::list<RemoteCommand> commands_;
   bool is_starting_ = false;
   bool is_winding_down_ = false;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/log/log.hpp"
+#include "manager/cluster/agent_stream.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/protocol/agent_contract.hpp"
 #include "support/text.hpp"
@@ -13,6 +14,8 @@ namespace {
 constexpr std::size_t kKeptBytes = 2048;
 // A process that ssh leaves in the background may hold its stderr open.
 constexpr double kStderrGraceSeconds = 0.5;
+// As long as an outage may last, with TCP's next retransmission.
+constexpr int kGreetingSeconds = 30;
 
 void append_keeping_end(std::string& text, std::string_view more) {
   text += more;
@@ -21,14 +24,13 @@ void append_keeping_end(std::string& text, std::string_view more) {
 
 }  // namespace
 
-RemoteCommand::RemoteCommand(EventLoop& loop, ProcessSupervisor& supervisor, ChildRequest request,
-                             bool needs_heartbeats)
+RemoteCommand::RemoteCommand(EventLoop& loop, ProcessSupervisor& supervisor, ChildRequest request)
     : loop_(loop), supervisor_(supervisor) {
-  PipeEnds input = needs_heartbeats ? pipe_between_children() : pipe_to_child();
+  PipeEnds input = pipe_between_children();
   PipeEnds output = pipe_from_child();
   PipeEnds error = pipe_from_child();
   request.standard = {input.theirs.get(), output.theirs.get(), error.theirs.get()};
-  to_agent_ = needs_heartbeats ? start_heartbeat_relay(input.ours) : std::move(input.ours);
+  to_agent_ = start_heartbeat_relay(input.ours);
   child_ = supervisor.spawn(request, [this](const tessera_exit& exit) {
     status_ = exit.status;
     changed_.notify();
@@ -37,7 +39,8 @@ RemoteCommand::RemoteCommand(EventLoop& loop, ProcessSupervisor& supervisor, Chi
   errors_ = stream_over(loop, std::move(error.ours));
 }
 
-Task<std::unique_ptr<Link>> RemoteCommand::connect(double deadline_seconds) {
+Task<std::unique_ptr<Link>> RemoteCommand::connect(Streams& streams, std::optional<Munge> munge,
+                                                   double deadline_seconds) {
   spawn(loop_, read_announcement());
   spawn(loop_, read_errors());
   const auto is_decided = [this] { return is_announced_ || status_.has_value(); };
@@ -46,7 +49,7 @@ Task<std::unique_ptr<Link>> RemoteCommand::connect(double deadline_seconds) {
   } else {
     co_await changed_.wait(is_decided);
   }
-  if (is_announced_) co_return std::make_unique<Link>(loop_, std::move(from_agent_), std::move(to_agent_));
+  if (is_announced_) co_return co_await greet_agent(streams, std::move(munge));
 
   if (status_) {
     co_await changed_.wait_for(kStderrGraceSeconds, [this] { return errors_have_ended_; });
@@ -54,6 +57,20 @@ Task<std::unique_ptr<Link>> RemoteCommand::connect(double deadline_seconds) {
     supervisor_.signal(child_, TESSERA_SIGNAL_KILL);
   }
   errors_->close();
+  co_return nullptr;
+}
+
+Task<std::unique_ptr<Link>> RemoteCommand::greet_agent(Streams& streams, std::optional<Munge> munge) {
+  const auto pipes = std::make_shared<Channel>(loop_, stream_over(loop_, std::move(from_agent_), std::move(to_agent_)));
+  pipes->set_deadline(kGreetingSeconds, "when greeted");
+  try {
+    std::unique_ptr<FrameStream> frames = co_await open_agent_stream(streams, pipes, std::move(munge));
+    co_return std::make_unique<Link>(loop_, std::move(frames));
+  } catch (const ConnectionError&) {
+    agent_fault_ = "has lost its agent at the start.\n  Is Tessera's version the same on every node?";
+  } catch (const std::runtime_error& fault) {
+    agent_fault_ = fault_of(fault);
+  }
   co_return nullptr;
 }
 

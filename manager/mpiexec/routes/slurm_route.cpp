@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "manager/mpiexec/routes/command_route.hpp"
+#include "manager/mpiexec/routes/slurm_config.hpp"
 #include "manager/os/environment.hpp"
 #include "manager/protocol/agent_contract.hpp"
 #include "manager/protocol/slurm_variables.hpp"
@@ -48,11 +49,24 @@ class SlurmRoute final : public CommandRoute {
     return std::ranges::find(hosts_, host, &Host::name) != hosts_.end();
   }
 
+  Task<> prepare(std::string job_id) override {
+    if (job_id_) co_return;
+    munge_socket_ = co_await find_munge_socket(context().loop, context().supervisor);
+    job_id_ = std::move(job_id);
+  }
+
+  // Slurm authenticates a step's command line, but not its stdin and stdout.
+  std::optional<Munge> munge_for(const std::string& host) const override {
+    if (!munge_socket_ || !job_id_) return std::nullopt;
+    return Munge{*munge_socket_, fmt::format("{}@{}", *job_id_, host)};
+  }
+
   // The agent gets all that the job has on its node, and hands that out itself.
   std::vector<std::string> arguments(const std::string& host, bool /*may_ask*/) const override {
     std::vector<std::string> words{"--nodes=1", "--ntasks=1", "--ntasks-per-node=1", "--nodelist=" + host};
     words.insert(words.end(), {"--overlap", "--whole", "--cpu-bind=none", "--mpi=none", "--unbuffered", "--quiet"});
     words.insert(words.end(), {"--job-name=tessera-agent", agent_program(), std::string(kAnnounceArgument)});
+    if (const std::optional<Munge> munge = munge_for(host)) words.insert(words.end(), {munge->socket, munge->purpose});
     return words;
   }
 
@@ -61,6 +75,8 @@ class SlurmRoute final : public CommandRoute {
     erase_slurm_node_variables(variables);
     std::erase_if(variables,
                   [](const Variable& variable) { return std::ranges::count(kTaskOptions, variable.name) != 0; });
+    // Unless this is set, to anything, srun kills its step when the connection for stdin and stdout is reset.
+    variables.push_back({"SLURM_PTY_PORT", "0"});
     return environment_from(variables).entries();
   }
 
@@ -70,6 +86,8 @@ class SlurmRoute final : public CommandRoute {
   }
 
   const std::vector<Host>& hosts_ = context().allocation.hosts;
+  std::optional<std::string> job_id_;
+  std::optional<std::string> munge_socket_;
 };
 
 }  // namespace

@@ -27,7 +27,6 @@ class SshRoute final : public CommandRoute {
     for (const NodeEntry& node : context().settings.nodes()) hosts.push_back({node.host, std::max(node.slots, 1)});
     co_return hosts;
   }
-  bool needs_heartbeats() const override { return true; }
 
  private:
   // A scheduler may add or drop the domain. Any other name, even an address of ours, may mean something else in the

@@ -1,4 +1,4 @@
-#include "manager/smpd/connection_limit.hpp"
+#include "manager/cluster/connection_limit.hpp"
 
 #include <algorithm>
 #include <map>
