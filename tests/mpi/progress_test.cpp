@@ -115,6 +115,9 @@ TEST(Progress, CallsThatAreAlwaysThreadSafeMayRunBesideOthers) {
   }
 }
 
+// Polling a window races with its thread on purpose: a call that synchronised would also make progress.
+[[gnu::no_sanitize_thread, gnu::noinline]] bool has_put_come(const volatile int& location) { return location != 0; }
+
 // Each rank computes until a put has come, which only the window's thread can serve. The put follows the messages of
 // the reduction, so that thread has seen them too.
 TEST(Progress, CallbacksRunOnlyOnTheProgramsThreads) {
@@ -137,7 +140,7 @@ TEST(Progress, CallbacksRunOnlyOnTheProgramsThreads) {
   int sum = 1;
   MPI_Request request = MPI_REQUEST_NULL;
   const auto await_put = [&] {
-    while (std::atomic_ref(exposed[2]).load() == 0) std::this_thread::yield();
+    while (!has_put_come(exposed[2])) std::this_thread::yield();
   };
   if (world_rank() == 1) await_put();
   MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, add, MPI_COMM_WORLD, &request);
