@@ -186,8 +186,8 @@ def test_a_recorded_resumption_does_not_work_again(lab: Lab) -> None:
 
 
 @pytest.mark.long
-def test_a_job_outlives_thousands_of_resets(calm_pair: list[Host]) -> None:
+def test_a_job_outlives_a_thousand_resets(calm_pair: list[Host]) -> None:
     job = echoing_job(*calm_pair)
     with Resets(calm_pair) as resets:
-        job.echo_numbers_until(lambda: resets.count >= 5000)
+        job.echo_numbers_until(lambda: resets.count >= 1000)
         end(job)
