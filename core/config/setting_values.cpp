@@ -77,6 +77,7 @@ void set_value(Setting& setting, std::string_view value) {
   setting.text = value;
   switch (setting.spec->type) {
     case TESSERA_SETTING_BOOLEAN:
+    case TESSERA_SETTING_GUARD:
       setting.number = require(parse_boolean(value), "true or false");
       setting.text = setting.number != 0 ? "true" : "false";
       break;

@@ -22,8 +22,11 @@ using Source = Assignment::Source;
 constexpr std::string_view kVariablePrefix = "TESSERA_";
 constexpr const char* kConfigVariable = "TESSERA_CONFIG";
 
-bool assigns(const Assignment& assignment, const std::string& setting) {
-  return assignment.source == Source::variable ? assignment.name == variable_name(setting) : assignment.name == setting;
+bool is_guard(const Setting& setting) { return setting.spec->type == TESSERA_SETTING_GUARD; }
+
+bool assigns(const Assignment& assignment, const Setting& setting) {
+  if (assignment.source == Source::variable) return assignment.name == variable_name(setting.name);
+  return assignment.name == setting.name && (assignment.source != Source::replaced_file || is_guard(setting));
 }
 
 // Ranks may run in another folder than the one that a relative path was meant from.
@@ -54,11 +57,12 @@ std::vector<Assignment> assignments_in(const std::string& file, bool must_exist)
 
 Settings load_from(bool user_file, const std::vector<Override>& overrides) {
   std::vector<std::string> files;
+  const std::string installed_file = installation_prefix() + "/etc/mpich.yaml";
   const std::string named_file = environment_variable(kConfigVariable).value_or("");
   if (!named_file.empty()) {
     files.push_back(named_file);
   } else {
-    files.push_back(installation_prefix() + "/etc/mpich.yaml");
+    files.push_back(installed_file);
     if (const auto home = home_folder(); home && user_file) files.push_back(*home + "/.config/tessera/mpich.yaml");
   }
 
@@ -68,6 +72,11 @@ Settings load_from(bool user_file, const std::vector<Override>& overrides) {
     std::vector<Assignment> from_file = assignments_in(file, !named_file.empty());
     anchor_plugin_path(from_file, to_path(file).parent_path());
     assignments.insert(assignments.end(), from_file.begin(), from_file.end());
+  }
+  if (!named_file.empty()) {
+    for (const Assignment& each : assignments_in(installed_file, false)) {
+      assignments.push_back({Source::replaced_file, each.name, each.value, each.origin});
+    }
   }
   for (const Variable& variable : environment_variables()) {
     if (variable.name.starts_with(kVariablePrefix) && variable.name != kConfigVariable) {
@@ -121,9 +130,10 @@ void Settings::declare(std::string_view section, std::span<const tessera_setting
     set_value(setting, spec.default_value);
     // Even a value that loses is checked, or it would surface only on the day that it wins.
     for (const Assignment& assignment : assignments_) {
-      if (!assigns(assignment, setting.name)) continue;
-      setting.origin = assignment.origin;
-      set_value(setting, assignment.value);
+      if (!assigns(assignment, setting)) continue;
+      Setting assigned{setting.name, &spec, "", 0, assignment.origin};
+      set_value(assigned, assignment.value);
+      if (!is_guard(setting) || setting.number == 0) setting = std::move(assigned);
     }
     settings_.push_back(std::move(setting));
   }
@@ -160,8 +170,9 @@ std::vector<Variable> Settings::override_variables() const {
 
 std::vector<Assignment> Settings::unclaimed() const {
   std::vector<Assignment> unclaimed = assignments_;
+  std::erase_if(unclaimed, [](const Assignment& assignment) { return assignment.source == Source::replaced_file; });
   for (const Setting& setting : settings_) {
-    std::erase_if(unclaimed, [&](const Assignment& assignment) { return assigns(assignment, setting.name); });
+    std::erase_if(unclaimed, [&](const Assignment& assignment) { return assigns(assignment, setting); });
   }
   return unclaimed;
 }

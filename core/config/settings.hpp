@@ -27,7 +27,8 @@ struct NodeEntry {
 
 // A value that somebody gave, before it is known whether there is such a setting.
 struct Assignment {
-  enum class Source { file, variable, flag };  // from lowest to highest
+  // From lowest to highest. Of the installation's file that TESSERA_CONFIG has replaced, only the guards count.
+  enum class Source { replaced_file, file, variable, flag };
   Source source;
   std::string name;  // of the setting or, for a variable, of the variable
   std::string value;

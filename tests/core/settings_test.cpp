@@ -72,6 +72,21 @@ TEST(Settings, FlagBeatsVariableBeatsLaterFileBeatsEarlierFile) {
   }
 }
 
+TEST(Settings, GuardStaysOnWhoeverSwitchesItOffAndEvenIfItsFileIsReplaced) {
+  static constexpr tessera_setting kSpecs[] = {{"guard", TESSERA_SETTING_GUARD, "", "false", ""},
+                                               {"plain", TESSERA_SETTING_BOOLEAN, "", "false", ""}};
+  Settings settings({{Source::flag, "x.guard", "off", "--mca"},
+                     {Source::variable, "TESSERA_X_GUARD", "0", "variable"},
+                     {Source::replaced_file, "x.guard", "yes", "f.yaml:1"},
+                     {Source::replaced_file, "x.plain", "yes", "f.yaml:2"},
+                     {Source::replaced_file, "unknown", "yes", "f.yaml:3"}});
+  settings.declare("x", kSpecs);
+  EXPECT_TRUE(settings.flag("x.guard"));
+  EXPECT_EQ(settings.origin("x.guard"), "f.yaml:1");
+  EXPECT_FALSE(settings.flag("x.plain"));
+  EXPECT_TRUE(settings.unclaimed().empty());
+}
+
 TEST(Settings, BadValueIsReportedEvenWhenAnotherWins) {
   EXPECT_COMPLAINT(
       Settings({{Source::file, "smpd.port", "http", "f.yaml:3"}, {Source::flag, "smpd.port", "1", "flag"}}),

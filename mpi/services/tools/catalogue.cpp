@@ -46,7 +46,7 @@ Settings load_with_transports(const std::vector<Override>& overrides) {
 }
 
 ValueType type_of(const tessera_setting& spec) {
-  if (spec.type == TESSERA_SETTING_BOOLEAN) return ValueType::boolean;
+  if (spec.type == TESSERA_SETTING_BOOLEAN || spec.type == TESSERA_SETTING_GUARD) return ValueType::boolean;
   const bool is_number = spec.type == TESSERA_SETTING_INTEGER || spec.type == TESSERA_SETTING_BYTES;
   return is_number ? ValueType::number : ValueType::text;
 }
@@ -101,7 +101,7 @@ void change(ControlVariable& variable, const std::string& value) {
   std::erase_if(overrides, [&](const Override& earlier) { return earlier.key == variable.name; });
   overrides.push_back({variable.name, value});
   const Settings changed = load_with_transports(overrides);
-  set_value(variable.setting, value);
+  set_value(variable.setting, changed.text(variable.name));
   program_overrides() = overrides;
   if (is_engine_running()) apply_wait_settings(changed);
 }
