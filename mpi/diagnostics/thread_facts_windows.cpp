@@ -5,6 +5,7 @@
 #include <array>
 #include <fstream>
 #include <span>
+#include <tessera/windows_thread.hpp>
 
 #include "mpi/diagnostics/thread_facts.hpp"
 #include "support/paths.hpp"
@@ -69,12 +70,15 @@ std::vector<StackFrame> stack_frames() {
 }
 
 std::optional<int> count_threads() {
-  const windows::Object snapshot(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
-  PROCESSENTRY32W process{.dwSize = sizeof process};
-  for (BOOL more = Process32FirstW(snapshot.get(), &process); more; more = Process32NextW(snapshot.get(), &process)) {
-    if (process.th32ProcessID == GetCurrentProcessId()) return static_cast<int>(process.cntThreads);
+  const windows::Object snapshot(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
+  THREADENTRY32 thread{.dwSize = sizeof thread};
+  int count = 0;
+  for (BOOL more = Thread32First(snapshot.get(), &thread); more; more = Thread32Next(snapshot.get(), &thread)) {
+    if (thread.th32OwnerProcessID != GetCurrentProcessId()) continue;
+    const std::wstring mark = windows::service_thread_mark(thread.th32ThreadID);
+    if (!windows::Object(OpenEventW(SYNCHRONIZE, FALSE, mark.c_str()))) ++count;
   }
-  return std::nullopt;
+  return count > 0 ? std::optional(count) : std::nullopt;
 }
 
 }  // namespace tessera::mpi
