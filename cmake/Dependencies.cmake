@@ -39,6 +39,15 @@ add_library(Sodium::sodium UNKNOWN IMPORTED)
 set_target_properties(Sodium::sodium PROPERTIES
   IMPORTED_LOCATION ${SODIUM_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SODIUM_INCLUDE_DIR})
 
+# For AES-GCM, which Windows has built in. It is the system's shared library, so that its updates reach us.
+if(NOT WIN32)
+  find_library(GCRYPT_LIBRARY gcrypt REQUIRED)
+  find_path(GCRYPT_INCLUDE_DIR gcrypt.h REQUIRED)
+  add_library(Gcrypt::gcrypt UNKNOWN IMPORTED)
+  set_target_properties(Gcrypt::gcrypt PROPERTIES
+    IMPORTED_LOCATION ${GCRYPT_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${GCRYPT_INCLUDE_DIR})
+endif()
+
 # Only the plugin bootstrap-pmix links it. Debian keeps its headers in a folder beside the library.
 option(TESSERA_PMIX "Build the PMIx bootstrap, if there is a libpmix" ON)
 if(TESSERA_PMIX AND NOT WIN32)

@@ -44,8 +44,11 @@ nodes: []
 # tcp:
 #   interfaces: []              # names or subnets, such as [eth1, 10.0.0.0/8]; ^docker0 means all but that
 #   ports: any                  # or a range to open in the firewall, such as 50000-50100
-#   connect_timeout: 10         # seconds
-#   link_timeout: 25            # seconds
+#   rails: []                   # networks to use at once, such as [eth1, eth2]
+#   encryption: auto            # between nodes; or on, or off
+#   require_encryption: false   # true refuses jobs that switch it off
+#   connect_timeout: 25         # seconds for a first connection
+#   link_timeout: 25            # seconds for which a node may be out of reach
 
 # wait:
 #   spin: 30                    # microseconds of polling before a waiting rank yields its core

@@ -4,6 +4,7 @@ include(kit/TesseraConformance)
 
 tessera_add_conformance_test(transport-shm)
 tessera_add_conformance_test(transport-tcp)
+tessera_add_conformance_test(transport-tcp AS transport-tcp-encrypted SETTINGS tcp.encryption=on)
 if(WIN32)
   tessera_add_conformance_test(launcher-winsvc)
 else()

@@ -23,8 +23,8 @@ list(TRANSFORM mpiexec_parsers PREPEND ${PROJECT_SOURCE_DIR}/manager/mpiexec/)
 tessera_fuzzer(jobs SOURCES jobs.cpp ${mpiexec_parsers} LIBRARIES tessera-protocol)
 
 get_target_property(tcp_parsers transport-tcp FUZZED_SOURCES)
-tessera_fuzzer(tcp SOURCES tcp_stream.cpp ${tcp_parsers} LIBRARIES tessera-plugin-api Boost::headers Sodium::sodium)
-target_include_directories(fuzz-tcp PRIVATE ${PROJECT_SOURCE_DIR})
+tessera_fuzzer(tcp SOURCES tcp_stream.cpp ${tcp_parsers} LIBRARIES Boost::headers tcp-records)
+tessera_fuzzer(tcp-records SOURCES tcp_records.cpp LIBRARIES tcp-records)
 
 tessera_fuzzer(frames SOURCES frames.cpp LIBRARIES mpi-base mpi-engine)
 tessera_fuzzer(one-sided SOURCES one_sided.cpp LIBRARIES mpi-base mpi-engine mpi-objects mpi-services)

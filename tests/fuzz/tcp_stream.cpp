@@ -1,4 +1,4 @@
-// What the TCP transport reads from others: a peer's records, cut into pieces of any size, a Hello, and an address.
+// What the TCP transport reads from others: a peer's items, cut into pieces of any size, a Hello, and an address.
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "plugins/transport-tcp/connect/address.hpp"
-#include "plugins/transport-tcp/records/reader.hpp"
+#include "plugins/transport-tcp/framing/reader.hpp"
 
 namespace tessera::tcp {
 namespace {
@@ -80,7 +80,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   if (const auto address = Address::parse(Address{}.text() + std::string(input))) {
     require(address->text().size() <= TESSERA_ADDRESS_MAX && Address::parse(address->text()).has_value());
-    require(address->candidates({Ip::loopback()}).empty() == address->endpoints.empty());
+    require(candidates(*address, *address).front().empty() == address->endpoints.empty());
   }
   return 0;
 }

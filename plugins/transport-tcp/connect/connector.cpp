@@ -7,119 +7,157 @@
 namespace tessera::tcp {
 namespace {
 
-constexpr std::chrono::milliseconds kHeadStart{100};
-constexpr int kMostRetries = 3;
+using namespace std::chrono_literals;
+
+constexpr Time kHeadStart = 20ms;
+// The system sends a second SYN after 1 s, and then backs off, so that it would miss the end of an outage.
+constexpr Time kLongestCall = 2s;
+constexpr Time kShortestPause = 1ms;
+constexpr Time kPromptAnswer = 1s;
+// A callee with many silent callers may hang up on a genuine one now and then.
+constexpr int kMostHangUps = 3;
 
 }  // namespace
 
-std::string describe(const std::string& node, const Endpoint& endpoint) {
-  return node.empty() ? endpoint.text() : node + " (" + endpoint.text() + ")";
+Connector::Connector(Context& context, Contact& contact, std::size_t rail, Serials& serials,
+                     const std::vector<Endpoint>& candidates, Time first_pause)
+    : context_(context), contact_(contact), rail_(rail), serials_(serials) {
+  // Calls side by side share a serial, so that the callee keeps the first.
+  ++serials_.made;
+  Time due = context_.clock.now() + first_pause;
+  for (const Endpoint& endpoint : candidates) {
+    attempts_.push_back({.endpoint = endpoint, .due = due, .pause = std::max(first_pause, kShortestPause)});
+    due += kHeadStart;
+  }
+  context_.progress_thread.hurry();
 }
 
-Connector::Connector(Context& context, tessera_process callee, const Key& key, std::string node,
-                     std::vector<Endpoint> candidates, void* token)
-    : context_(context),
-      callee_(callee),
-      key_(key),
-      node_(std::move(node)),
-      candidates_(std::move(candidates)),
-      token_(token) {}
-
-std::optional<Connector::Connection> Connector::advance() {
-  do {
-    if (is_next_due()) start_next();
-    for (auto attempt = attempts_.begin(); attempt != attempts_.end();) {
-      try {
-        if (advance(*attempt)) return std::move(attempt->connection);
-        ++attempt;
-      } catch (const std::runtime_error& failure) {
-        note_failure(attempt->connection.endpoint, failure.what());
-        attempt = attempts_.erase(attempt);
+std::optional<Connector::Success> Connector::advance(const Effort& effort) {
+  effort_ = effort;
+  for (Attempt& attempt : attempts_) {
+    try {
+      if (std::optional<Success> success = advance(attempt)) return success;
+    } catch (const std::system_error& failure) {
+      if (is_refusal(failure.code()) ? !effort.is_refusal_final : may_pass(failure.code())) {
+        retry(attempt, failure.what());
+      } else {
+        give_up(attempt, failure.what());
       }
+    } catch (const std::runtime_error& failure) {
+      give_up(attempt, failure.what());
     }
-  } while (is_next_due());
-  if (!attempts_.empty()) return std::nullopt;
-  throw std::runtime_error(
-      failures_ +
-      ".\n  If that rank is running, does its node's firewall let the port in? tcp.ports keeps the "
-      "ranks to a range that can be opened, and tcp.interfaces chooses the network.");
+  }
+  return std::nullopt;
 }
+
+bool Connector::is_hopeless() const { return std::ranges::all_of(attempts_, &Attempt::is_hopeless); }
 
 bool Connector::has_said_hello() const {
-  return std::ranges::any_of(attempts_, [](const Attempt& attempt) { return attempt.connection.socket.is_open(); });
+  return std::ranges::any_of(attempts_, [](const Attempt& attempt) { return attempt.socket.is_open(); });
 }
 
-void Connector::say_goodbye() const {
+bool Connector::awaits_stopped_peer() const {
+  return std::ranges::any_of(attempts_, [now = context_.clock.now()](const Attempt& attempt) {
+    return attempt.socket.is_open() && now - attempt.due > kPromptAnswer &&
+           unacknowledged_bytes(attempt.socket.handle()) == 0;
+  });
+}
+
+std::string Connector::failures() const {
+  std::string text;
   for (const Attempt& attempt : attempts_) {
-    const Socket& socket = attempt.connection.socket;
-    if (socket.is_open()) send_greeting(socket.handle(), Header::of(RecordKind::goodbye));
+    text += (text.empty() ? "to " : "; to ") + contact_.describe(attempt.endpoint) + ": " + attempt.failure;
   }
+  return text;
 }
 
-bool Connector::is_next_due() const {
-  return started_ < candidates_.size() && (attempts_.empty() || Clock::now() - attempts_.back().started >= kHeadStart);
+const Key& Connector::key_of(const Hello& hello) const {
+  return hello.proves_callers_key != 0 ? context_.key : *contact_.key;
 }
 
-void Connector::start_next() { attempts_.push_back({{.endpoint = candidates_[started_++]}}); }
-
-bool Connector::advance(Attempt& attempt) {
-  if (attempt.connection.socket.is_open()) return read_answer(attempt);
+std::optional<Connector::Success> Connector::advance(Attempt& attempt) {
+  if (attempt.socket.is_open()) return read_welcome(attempt);
+  const Time now = context_.clock.now();
   if (!attempt.call) {
-    attempt.started = Clock::now();
-    attempt.call = context_.network.call(attempt.connection.endpoint, token_);
+    if (attempt.is_hopeless || now < attempt.due) return std::nullopt;
+    attempt.due = now;
+    attempt.call = context_.network.call(attempt.endpoint, contact_.token);
+    context_.progress_thread.hurry();
   }
-  if (std::optional<Socket> socket = attempt.call->finish()) {
-    attempt.call.reset();
-    attempt.connection.socket = std::move(*socket);
-    say_hello(attempt);
-    return advance(attempt);
+  if (std::optional<Network::Connected> connected = attempt.call->finish()) {
+    say_hello(attempt, std::move(*connected));
+  } else if (now - attempt.due >= kLongestCall) {
+    retry(attempt, "no answer");
   }
-  const std::chrono::seconds timeout = context_.connect_timeout;
-  if (timeout.count() > 0 && Clock::now() - attempt.started >= timeout) {
-    throw std::runtime_error("no answer within " + std::to_string(timeout.count()) + " s");
-  }
-  return false;
+  return std::nullopt;
 }
 
-// If we were computing when the connection came about, a callee with many silent callers may have hung up since.
-void Connector::say_hello(Attempt& attempt) {
-  Connection& connection = attempt.connection;
-  connection.hello = Hello::make(key_, context_.self, callee_, connection.endpoint.ip);
-  const IoResult early = connection.welcome.read_from(connection.socket.handle());
-  if (early.bytes > 0) throw std::runtime_error("another program answers there");
-  if (early.has_ended || !send_greeting(connection.socket.handle(), connection.hello)) return retry(attempt);
-  connection.socket.watch({.reading = true}, token_);
+void Connector::say_hello(Attempt& attempt, Network::Connected connected) {
+  attempt.call.reset();
+  attempt.socket = std::move(connected.socket);
+  attempt.welcome = {};
+  attempt.due = context_.clock.now();
+  const Endpoint back = return_endpoint(context_.own_address, connected.local_ip).value_or(Endpoint{});
+  attempt.hello = {.caller = context_.self,
+                   .callers_stream = contact_.own_stream,
+                   .callees_stream = contact_.peers_stream,
+                   .serial = serials_.made,
+                   .answered = serials_.accepted,
+                   .return_ip = back.ip,
+                   .return_port = back.port,
+                   .rail = static_cast<std::uint8_t>(rail_),
+                   .protection = contact_.protection,
+                   .proves_callers_key = contact_.key ? 0U : 1U,
+                   .share = attempt.exchange.emplace(contact_.protection).share()};
+  attempt.hello.sign(key_of(attempt.hello), contact_.name, attempt.endpoint.ip);
+  if (contact_.protection != Protection::local) end_when_silent(attempt.socket.handle(), context_.options.silence());
+  if (!send_greeting(attempt.socket.handle(), attempt.hello)) return retry(attempt, "reset during the handshake");
+  attempt.socket.watch({.reading = true}, contact_.token);
+  context_.progress_thread.hurry();
 }
 
-// A callee whose queue was full may have kept no record of the connection. Until it has acknowledged the Hello, it
-// would answer any later byte with a reset.
-bool Connector::read_answer(Attempt& attempt) {
-  Connection& connection = attempt.connection;
-  const Handle socket = connection.socket.handle();
-  const IoResult result = connection.welcome.read_from(socket);
-  if (connection.welcome.is_whole()) {
-    if (connection.welcome.get().is_genuine(key_, connection.hello)) return true;
-    throw std::runtime_error("another program answers there");
-  }
-  const bool is_acknowledged = unacknowledged_bytes(socket) == 0;
-  if (result.has_ended && is_acknowledged) throw std::runtime_error(result.reason() + " during the handshake");
+std::optional<Connector::Success> Connector::read_welcome(Attempt& attempt) {
+  const IoResult result = attempt.welcome.read_from(attempt.socket.handle());
   if (result.has_ended) {
-    retry(attempt);
-    return advance(attempt);
+    const std::string failure = result.reason() + " during the handshake";
+    if (result.error == 0 && ++attempt.hang_ups > kMostHangUps) throw std::runtime_error(failure);
+    retry(attempt, failure);
   }
-  if (context_.link_timeout_s > 0 && is_unanswered(socket, context_.link_timeout_s)) {
-    throw std::runtime_error("no answer within " + std::to_string(context_.link_timeout_s) + " s");
+  if (!attempt.welcome.is_whole()) return std::nullopt;
+
+  const Welcome& welcome = attempt.welcome.get();
+  const Key& key = key_of(attempt.hello);
+  if (!welcome.is_genuine(key, attempt.hello)) throw std::runtime_error("another program answers there");
+  if (welcome.verdict == Welcome::Verdict::crossed) {
+    retry(attempt, "its own call did not come");
+    return std::nullopt;
   }
-  return is_acknowledged && candidates_.size() == 1;
+  if (welcome.verdict == Welcome::Verdict::disagrees) throw std::runtime_error("it has another tcp.encryption");
+  if (welcome.verdict != Welcome::Verdict::accepted) throw std::runtime_error("it has dropped this process");
+  const std::optional<TrafficKeys> keys = attempt.exchange->finish(key, welcome.share, welcome);
+  if (!keys) throw std::runtime_error("its key share is not valid");
+  Cipher outgoing(attempt.hello.protection, keys->from_caller);
+  Cipher incoming(attempt.hello.protection, keys->from_callee);
+  contact_.peers_stream = welcome.callees_stream;
+  return Success{{std::move(attempt.socket), rail_, std::move(outgoing), std::move(incoming)},
+                 attempt.endpoint,
+                 attempt.hello.serial};
 }
 
-void Connector::retry(Attempt& attempt) {
-  if (++attempt.retries > kMostRetries) throw std::runtime_error("closed by the other end before the handshake");
-  attempt.connection.socket = {};
+void Connector::retry(Attempt& attempt, std::string failure) {
+  // The callee may have accepted that serial.
+  if (attempt.socket.is_open()) ++serials_.made;
+  attempt.call.reset();
+  attempt.socket = {};
+  attempt.failure = std::move(failure);
+  attempt.due = std::max(attempt.due + attempt.pause, context_.clock.now());
+  attempt.pause = std::min(2 * attempt.pause, effort_.longest_pause);
+  context_.progress_thread.hurry();
 }
 
-void Connector::note_failure(const Endpoint& endpoint, const std::string& what) {
-  failures_ += (failures_.empty() ? "connecting to " : "; to ") + describe(node_, endpoint) + ": " + what;
+void Connector::give_up(Attempt& attempt, std::string failure) {
+  retry(attempt, std::move(failure));
+  attempt.is_hopeless = true;
 }
 
 }  // namespace tessera::tcp

@@ -9,59 +9,93 @@
 
 namespace tessera::tcp {
 
-// Makes the connection to one peer. With a single candidate address, it is done when the peer's node has the Hello.
-// Among several, any may lead to another machine, so it tries them side by side until one answers with a genuine
-// Welcome.
-//
-// The deadline covers the system's connection only. A rank may take as long as it likes to answer.
+// What is known of one peer.
+struct Contact {
+  tessera_process name = 0;
+  void* token = nullptr;   // becomes ready in the poller for the sockets of this peer
+  std::string node;        // for messages; may be empty
+  std::optional<Key> key;  // unknown while only the peer has called
+  Protection protection = Protection::local;
+  std::uint64_t own_stream = random_id();
+  std::uint64_t peers_stream = 0;  // until they have met
+
+  // "beta (10.0.0.7:5000)"
+  std::string describe(const Endpoint& endpoint) const {
+    return node.empty() ? endpoint.text() : node + " (" + endpoint.text() + ")";
+  }
+};
+
+// One whose handshake is done.
+struct Connection {
+  Socket socket;
+  std::size_t rail = 0;
+  Cipher outgoing;
+  Cipher incoming;
+};
+
+// The calls on one rail, in both directions.
+struct Serials {
+  std::uint32_t made = 0;
+  std::uint32_t accepted = 0;
+};
+
+// Calls a peer on one rail, again and again, until it is welcomed or has no hope left. Any of several addresses may
+// lead to another machine, so it tries them side by side. Deadlines are its owner's business.
 class Connector {
  public:
-  struct Connection {
-    Socket socket;
+  struct Success {
+    Connection connection;
     Endpoint endpoint;
-    Hello hello;
-    Arriving<Welcome> welcome;  // genuine if it is whole
+    std::uint32_t serial;
   };
 
-  // `token` becomes ready when there is something to advance, apart from the passing of time.
-  Connector(Context& context, tessera_process callee, const Key& key, std::string node,
-            std::vector<Endpoint> candidates, void* token);
+  // How hard to try.
+  struct Effort {
+    Time longest_pause;
+    bool is_refusal_final;  // A firewall may refuse too, for a moment.
+  };
 
-  // Throws, naming each address and what happened there, when all have failed.
-  std::optional<Connection> advance();
-  // If so, the peer may already have taken up this call.
+  Connector(Context& context, Contact& contact, std::size_t rail, Serials& serials,
+            const std::vector<Endpoint>& candidates, Time first_pause);
+
+  std::optional<Success> advance(const Effort& effort);
+
+  bool is_hopeless() const;
+  // If so, the peer may already have accepted this call.
   bool has_said_hello() const;
-  // For a process that closes now, so that such a peer does not take the end of the connection for a failure.
-  void say_goodbye() const;
+  // Whether the peer's node has had a Hello for a while, and still answers: the peer is stopped, and not lost.
+  bool awaits_stopped_peer() const;
+  // Each address, and what has happened there.
+  std::string failures() const;
 
  private:
   struct Attempt {
-    Connection connection;
-    Clock::time_point started;
+    Endpoint endpoint;
+    Time due;  // for the next call; during one, when it began
+    Time pause;
     std::optional<Network::Call> call;  // until it is connected
-    int retries = 0;
+    Socket socket;
+    std::optional<KeyExchange> exchange;
+    Hello hello;
+    Arriving<Welcome> welcome;
+    std::string failure = "no answer";
+    int hang_ups = 0;
+    bool is_hopeless = false;
   };
 
-  void start_next();
-  bool is_next_due() const;
-  bool advance(Attempt& attempt);
-  void say_hello(Attempt& attempt);
-  bool read_answer(Attempt& attempt);
-  static void retry(Attempt& attempt);
-  void note_failure(const Endpoint& endpoint, const std::string& what);
+  const Key& key_of(const Hello& hello) const;
+  std::optional<Success> advance(Attempt& attempt);
+  void say_hello(Attempt& attempt, Network::Connected connected);
+  std::optional<Success> read_welcome(Attempt& attempt);
+  void retry(Attempt& attempt, std::string failure);
+  void give_up(Attempt& attempt, std::string failure);
 
   Context& context_;
-  tessera_process callee_;
-  Key key_;
-  std::string node_;
-  std::vector<Endpoint> candidates_;
-  void* token_;
-  std::size_t started_ = 0;
+  Contact& contact_;
+  std::size_t rail_;
+  Serials& serials_;
+  Effort effort_{};
   std::list<Attempt> attempts_;
-  std::string failures_;
 };
-
-// "beta (10.0.0.7:5000)"
-std::string describe(const std::string& node, const Endpoint& endpoint);
 
 }  // namespace tessera::tcp

@@ -5,13 +5,15 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "plugins/transport-tcp/connect/address.hpp"
+
 namespace tessera::tcp {
 namespace {
 
 // An interface's name, the start of a name followed by *, an address, or ADDRESS/BITS.
 class Rule {
  public:
-  explicit Rule(std::string_view text) : name_(text) {
+  Rule(std::string_view text, const char* setting) : name_(text) {
     const std::size_t slash = text.find('/');
     subnet_ = Ip::parse(text.substr(0, slash));
     if (slash == std::string_view::npos) return;
@@ -20,7 +22,7 @@ class Rule {
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), bits);
     bits_ = bits + (subnet_ && subnet_->is_v4() ? Ip::kV4PrefixBits : 0);
     if (!subnet_ || parsed.ec != std::errc{} || parsed.ptr != digits.data() + digits.size() || bits_ > Ip::kBits) {
-      throw std::runtime_error("\"" + name_ + "\" in tcp.interfaces is not a subnet such as 10.0.0.0/8 or fd00::/64.");
+      throw std::runtime_error("\"" + name_ + "\" in " + setting + " is not a subnet such as 10.0.0.0/8 or fd00::/64.");
     }
   }
 
@@ -41,14 +43,14 @@ void add(Offer& offer, const Ip& ip) {
   if (!ip.is_link_local() && std::ranges::count(offer.ips, ip) == 0) offer.ips.push_back(ip);
 }
 
-[[noreturn]] void reject_rules(const std::vector<std::string>& rules) {
+[[noreturn]] void reject_rules(const std::vector<std::string>& rules, const std::string& setting) {
   std::string asked;
   for (const std::string& rule : rules) asked += (asked.empty() ? "\"" : ", \"") + rule + '"';
   std::string found;
   for (const InterfaceAddress& address : interface_addresses()) {
     found += (found.empty() ? "" : ", ") + address.name + " (" + address.ip.text() + ")";
   }
-  throw std::runtime_error("tcp.interfaces matches no interface of this node that is up. Asked for: " + asked +
+  throw std::runtime_error(setting + " matches no interface of this node that is up. Asked for: " + asked +
                            ". Found: " + (found.empty() ? "none" : found) + ".");
 }
 
@@ -71,10 +73,10 @@ Offer choose_offer(const std::vector<std::string>& rules, const std::vector<std:
   for (const std::string_view text : rules) {
     is_excluding = is_excluding || text.starts_with('^');
     if (is_excluding) {
-      const Rule rule(text.substr(text.starts_with('^') ? 1 : 0));
+      const Rule rule(text.substr(text.starts_with('^') ? 1 : 0), "tcp.interfaces");
       std::erase_if(usable, [&](const InterfaceAddress& address) { return rule.matches(address); });
     } else {
-      wanted.emplace_back(text);
+      wanted.emplace_back(text, "tcp.interfaces");
     }
   }
   if (!wanted.empty()) offer = {.is_exclusive = true};
@@ -83,7 +85,7 @@ Offer choose_offer(const std::vector<std::string>& rules, const std::vector<std:
       if (rule.matches(address)) add(offer, address.ip);
     }
   }
-  if (offer.ips.empty()) reject_rules(rules);
+  if (offer.ips.empty()) reject_rules(rules, "tcp.interfaces");
   if (offer.is_exclusive) return offer;
 
   const auto is_proven = [&](const InterfaceAddress& address) { return std::ranges::count(proven, address.ip) > 0; };
@@ -92,6 +94,31 @@ Offer choose_offer(const std::vector<std::string>& rules, const std::vector<std:
     if (has_proven ? is_proven(address) : !address.ip.is_loopback()) add(offer, address.ip);
   }
   return offer;
+}
+
+RailChoice choose_rails(const std::vector<std::string>& rules) {
+  RailChoice choice;
+  if (rules.empty()) return choice;
+  std::vector<InterfaceAddress> usable = interface_addresses();
+  std::erase_if(usable, [](const InterfaceAddress& each) { return each.ip.is_link_local() || each.ip.is_loopback(); });
+  std::vector<std::string> taken;
+  for (const std::string& text : rules) {
+    const Rule rule(text, "tcp.rails");
+    if (std::ranges::none_of(usable, [&](const InterfaceAddress& each) { return rule.matches(each); })) {
+      choice.unmatched.push_back(text);
+    }
+    for (const InterfaceAddress& address : usable) {
+      if (!rule.matches(address) || std::ranges::count(taken, address.name) > 0) continue;
+      taken.push_back(address.name);
+      choice.ips.push_back(address.ip);
+    }
+  }
+  if (choice.ips.empty()) reject_rules(rules, "tcp.rails");
+  if (choice.ips.size() > kMostRails) {
+    throw std::runtime_error("tcp.rails matches " + std::to_string(choice.ips.size()) +
+                             " interfaces, and the limit is " + std::to_string(kMostRails) + ".");
+  }
+  return choice;
 }
 
 }  // namespace tessera::tcp

@@ -15,7 +15,7 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using Protocol = asio::ip::tcp;
 using Acceptor = asio::basic_socket_acceptor<Protocol, asio::io_context::executor_type>;
-using Stream = asio::basic_stream_socket<Protocol, asio::io_context::executor_type>;
+using AsioStream = asio::basic_stream_socket<Protocol, asio::io_context::executor_type>;
 
 Ip from_asio(const asio::ip::address& address) {
   return {(address.is_v4() ? make_address_v6(asio::ip::v4_mapped, address.to_v4()) : address.to_v6()).to_bytes()};
@@ -44,13 +44,15 @@ Handle handle_of(AsioSocket& socket) {
   return static_cast<Handle>(socket.native_handle());
 }
 
-Socket hand_over(Stream& stream, Poller& poller) {
+Network::Connected hand_over(AsioStream& stream, Poller& poller) {
   error_code error;
+  const Ip local_ip = from_asio(stream.local_endpoint(error).address());
+  const Ip remote_ip = from_asio(stream.remote_endpoint(error).address());
   stream.set_option(Protocol::no_delay(true), error);
   stream.non_blocking(true, error);
   const auto handle = static_cast<Handle>(stream.release(error));
   check(error);
-  return {poller, set_aside(handle)};
+  return {Socket(poller, set_aside(handle)), local_ip, remote_ip};
 }
 
 // False if the port is taken.
@@ -114,7 +116,7 @@ struct Network::State {
   }
 
   Poller& poller;
-  Tuning tuning;
+  std::string congestion;
   asio::io_context context;
   std::list<Port> listeners;
 };
@@ -122,12 +124,12 @@ struct Network::State {
 struct Network::Call::State {
   asio::io_context& context;
   Poller& poller;
-  Stream stream{context};
+  AsioStream stream{context};
   Watch watch;
   std::optional<error_code> outcome;
 };
 
-Network::Network(Poller& poller, Tuning tuning) : state_(new State{poller, std::move(tuning)}) {}
+Network::Network(Poller& poller, std::string congestion) : state_(new State{poller, std::move(congestion)}) {}
 Network::~Network() = default;
 
 std::uint16_t Network::listen_at(const Ip& ip, PortRange ports, std::uint64_t seed, void* token) {
@@ -147,9 +149,9 @@ std::vector<Handle> Network::listeners() const {
 
 void Network::stop_listening() { state_->listeners.clear(); }
 
-std::optional<Network::Accepted> Network::accept() {
+std::optional<Network::Connected> Network::accept() {
   for (State::Port& listener : state_->listeners) {
-    Stream stream(state_->context);
+    AsioStream stream(state_->context);
     error_code error;
     listener.acceptor.accept(stream, error);
     if (error == asio::error::no_descriptors) {
@@ -157,9 +159,8 @@ std::optional<Network::Accepted> Network::accept() {
       listener.acceptor.accept(stream, error);
     }
     if (error) continue;
-    const Ip called_at = from_asio(stream.local_endpoint(error).address());
-    prepare_connection(handle_of(stream), state_->tuning);
-    return Accepted{hand_over(stream, state_->poller), called_at};
+    prepare_connection(handle_of(stream), state_->congestion);
+    return hand_over(stream, state_->poller);
   }
   return std::nullopt;
 }
@@ -168,7 +169,7 @@ Network::Call Network::call(const Endpoint& endpoint, void* token) {
   const Protocol::endpoint target(to_asio(endpoint.ip), endpoint.port);
   const std::shared_ptr<Call::State> call(new Call::State{state_->context, state_->poller});
   open(call->stream, target.protocol());
-  prepare_connection(handle_of(call->stream), state_->tuning);
+  prepare_connection(handle_of(call->stream), state_->congestion);
   call->stream.async_connect(target, [waiting = std::weak_ptr(call)](const error_code& error) {
     if (const auto still_wanted = waiting.lock()) still_wanted->outcome = error;
   });
@@ -177,7 +178,7 @@ Network::Call Network::call(const Endpoint& endpoint, void* token) {
   return Call(call);
 }
 
-std::optional<Socket> Network::Call::finish() {
+std::optional<Network::Connected> Network::Call::finish() {
   while (!state_->outcome) {
     state_->context.restart();
     if (state_->context.poll() == 0) return std::nullopt;

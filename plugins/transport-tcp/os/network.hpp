@@ -19,9 +19,10 @@ struct PortRange {
 // Failures throw std::system_error.
 class Network {
  public:
-  struct Accepted {
+  struct Connected {
     Socket socket;
-    Ip called_at;
+    Ip local_ip;
+    Ip remote_ip;
   };
 
   // A connection on its way.
@@ -31,13 +32,13 @@ class Network {
     explicit Call(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
     // The socket, once it is connected.
-    std::optional<Socket> finish();
+    std::optional<Connected> finish();
 
    private:
     std::shared_ptr<State> state_;
   };
 
-  Network(Poller& poller, Tuning tuning);
+  Network(Poller& poller, std::string congestion);
   ~Network();
 
   // Both give the port, and make `token` ready when a caller waits. Processes that differ in `seed` start their search
@@ -46,8 +47,7 @@ class Network {
   std::uint16_t listen_everywhere(bool with_v6, PortRange ports, std::uint64_t seed, void* token);
   std::vector<Handle> listeners() const;
   void stop_listening();
-  // It may run on another thread beside `call`.
-  std::optional<Accepted> accept();
+  std::optional<Connected> accept();
 
   // Makes `token` ready when the call can be finished.
   Call call(const Endpoint& endpoint, void* token);

@@ -11,16 +11,13 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <string_view>
 
 #include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 namespace {
-
-constexpr int kKeepAliveProbes = 3;
-constexpr int kLongestKeepAliveStep = 32767;
-constexpr std::uint32_t kLongestRoundTripMs = 1000;
 
 int descriptor(Handle socket) { return static_cast<int>(socket); }
 
@@ -53,15 +50,6 @@ void choose_congestion(Handle socket, const std::string& wanted) {
   if (std::string_view(name.data()).starts_with("bbr") && !set_congestion(socket, "cubic")) {
     set_congestion(socket, "reno");
   }
-}
-
-// Not TCP_USER_TIMEOUT, which also ends the link to a living rank that reads nothing, as one in a debugger does.
-void keep_alive(Handle socket, int timeout_s) {
-  const int step = std::clamp(timeout_s / (kKeepAliveProbes + 2), 1, kLongestKeepAliveStep / 2);
-  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 2 * step);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, step);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, kKeepAliveProbes);
 }
 
 bool raise_file_limit(rlim_t more) {
@@ -101,11 +89,33 @@ void prepare_listener(Handle socket) {
   set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
 }
 
-void prepare_connection(Handle socket, const Tuning& tuning) {
+void prepare_connection(Handle socket, const std::string& congestion) {
   fcntl(descriptor(socket), F_SETFD, FD_CLOEXEC);
   raise_file_limit(1);  // so that the program can still open as many files as before
-  if (tuning.link_timeout_s > 0) keep_alive(socket, tuning.link_timeout_s);
-  choose_congestion(socket, tuning.congestion);
+  choose_congestion(socket, congestion);
+}
+
+// TCP_USER_TIMEOUT also takes the place of the count of probes.
+void end_when_silent(Handle socket, const Silence& silence) {
+  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, static_cast<int>(silence.first_probe.count()));
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 1);
+  set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(std::chrono::milliseconds(silence.limit).count()));
+}
+
+bool is_refusal(const std::error_code& error) { return error.value() == ECONNREFUSED; }
+
+bool may_pass(const std::error_code& error) {
+  constexpr std::array kPassing{ECONNRESET, ECONNABORTED, EPIPE,     ENOTCONN,    EADDRNOTAVAIL, ENOBUFS,
+                                ETIMEDOUT,  EHOSTUNREACH, EHOSTDOWN, ENETUNREACH, ENETDOWN};
+  return std::ranges::count(kPassing, error.value()) > 0;
+}
+
+std::chrono::milliseconds time_silent(Handle socket, int /*error*/, const Silence& /*silence*/) {
+  tcp_info info{};
+  socklen_t length = sizeof info;
+  getsockopt(descriptor(socket), IPPROTO_TCP, TCP_INFO, &info, &length);
+  return std::chrono::milliseconds(std::min(info.tcpi_last_ack_recv, info.tcpi_last_data_recv));
 }
 
 void hold_until_acknowledged(Handle socket, bool holds) { set_option(socket, IPPROTO_TCP, TCP_NODELAY, holds ? 0 : 1); }
@@ -123,15 +133,6 @@ std::size_t unacknowledged_bytes(Handle socket) {
   return ioctl(descriptor(socket), SIOCOUTQ, &bytes) == 0 ? static_cast<std::size_t>(bytes) : 0;
 }
 
-bool is_unanswered(Handle socket, int seconds) {
-  tcp_info info{};
-  socklen_t length = sizeof info;
-  if (getsockopt(descriptor(socket), IPPROTO_TCP, TCP_INFO, &info, &length) != 0) return false;
-  const bool is_retry_unanswered = info.tcpi_retransmits > 1 && info.tcpi_last_data_sent > kLongestRoundTripMs &&
-                                   info.tcpi_last_ack_recv > info.tcpi_last_data_sent;
-  return is_retry_unanswered && info.tcpi_last_ack_recv / 1000 >= static_cast<std::uint32_t>(seconds);
-}
-
 bool allow_more_sockets() { return raise_file_limit(RLIM_INFINITY); }
 
 // A program that uses select needs the numbers below FD_SETSIZE. A small job's few sockets stay where they are, since
@@ -144,5 +145,8 @@ Handle set_aside(Handle socket) {
   close(descriptor(socket));
   return moved;
 }
+
+// The system cuts it down to net.core.somaxconn.
+int longest_backlog() { return INT_MAX; }
 
 }  // namespace tessera::tcp

@@ -80,14 +80,29 @@ void reset_on_close(Handle socket) {
 // Windows lets a port be used again at once. Its SO_REUSEADDR would let two ranks share one.
 void prepare_listener(Handle socket) { keep_from_children(socket); }
 
-void prepare_connection(Handle socket, const Tuning& tuning) {
-  keep_from_children(socket);
-  if (tuning.link_timeout_s <= 0) return;
-  const auto half_ms = static_cast<ULONG>(tuning.link_timeout_s) * 500;
-  tcp_keepalive probing{.onoff = 1, .keepalivetime = half_ms, .keepaliveinterval = half_ms / kKeepAliveProbes};
+void prepare_connection(Handle socket, const std::string& /*congestion*/) { keep_from_children(socket); }
+
+void end_when_silent(Handle socket, const Silence& silence) {
+  const auto in_ms = [](std::chrono::milliseconds time) { return static_cast<ULONG>(time.count()); };
+  tcp_keepalive probing{.onoff = 1,
+                        .keepalivetime = in_ms(silence.first_probe),
+                        .keepaliveinterval = in_ms(silence.limit - silence.first_probe) / kKeepAliveProbes};
   DWORD unused = 0;
   WSAIoctl(native(socket), SIO_KEEPALIVE_VALS, &probing, sizeof probing, nullptr, 0, &unused, nullptr, nullptr);
-  set_option(socket, IPPROTO_TCP, kMostRetransmitTime, tuning.link_timeout_s);
+  set_option(socket, IPPROTO_TCP, kMostRetransmitTime, static_cast<int>(silence.limit.count()));
+}
+
+bool is_refusal(const std::error_code& error) { return error.value() == WSAECONNREFUSED; }
+
+bool may_pass(const std::error_code& error) {
+  constexpr std::array kPassing{WSAECONNRESET,    WSAECONNABORTED, WSAENETRESET, WSAENOTCONN,
+                                WSAEADDRNOTAVAIL, WSAENOBUFS,      WSAETIMEDOUT, WSAEHOSTUNREACH,
+                                WSAEHOSTDOWN,     WSAENETUNREACH,  WSAENETDOWN};
+  return std::ranges::count(kPassing, error.value()) > 0;
+}
+
+std::chrono::milliseconds time_silent(Handle /*socket*/, int error, const Silence& silence) {
+  return error == 0 || error == WSAECONNRESET ? std::chrono::seconds{} : silence.limit;
 }
 
 void hold_until_acknowledged(Handle socket, bool holds) { set_option(socket, IPPROTO_TCP, TCP_NODELAY, holds ? 0 : 1); }
@@ -99,19 +114,11 @@ bool can_acknowledge_at_once() { return false; }
 // Winsock does not tell. It goes on sending after the socket is closed.
 std::size_t unacknowledged_bytes(Handle /*socket*/) { return 0; }
 
-// The system ends such a connection itself, after the time that prepare_connection gave it.
-bool is_unanswered(Handle /*socket*/, int /*seconds*/) { return false; }
-
 bool allow_more_sockets() { return false; }
 
 Handle set_aside(Handle socket) { return socket; }
 
 // This is SOMAXCONN_HINT(65535). Plain SOMAXCONN may mean as few as 200.
 int longest_backlog() { return -65535; }
-
-std::unique_ptr<BacklogGuard> BacklogGuard::start(const std::vector<Handle>& /*listeners*/,
-                                                  std::function<bool()> /*accept*/) {  // NOLINT(performance-*)
-  return nullptr;
-}
 
 }  // namespace tessera::tcp

@@ -1,4 +1,4 @@
-// All that differs between operating systems. No call here blocks.
+// All that differs between operating systems. No call here blocks, but WaitSet::wait.
 #pragma once
 
 #include <chrono>
@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 #include "plugins/transport-tcp/os/ip.hpp"
@@ -51,14 +52,23 @@ void close_socket(Handle socket);
 // Makes closing it a reset, which discards what has not been sent.
 void reset_on_close(Handle socket);
 
-struct Tuning {
-  int link_timeout_s;      // 0 for none
-  std::string congestion;  // as the setting
-};
-
 // Both keep the socket from child processes. A listener's port may be one that an ended job used a moment ago.
 void prepare_listener(Handle socket);
-void prepare_connection(Handle socket, const Tuning& tuning);
+void prepare_connection(Handle socket, const std::string& congestion);
+
+struct Silence {
+  std::chrono::seconds first_probe;  // of an idle connection
+  std::chrono::seconds limit;
+};
+
+// Has the system end the connection when its data or probes go unanswered, or the peer reads nothing, for that long.
+void end_when_silent(Handle socket, const Silence& silence);
+
+bool is_refusal(const std::error_code& error);
+// Whether a call that has failed so may succeed when the network has recovered.
+bool may_pass(const std::error_code& error);
+// For how long the peer had been silent when the connection ended with this error.
+std::chrono::milliseconds time_silent(Handle socket, int error, const Silence& silence);
 
 // Nagle's algorithm. To switch it off sends what it holds.
 void hold_until_acknowledged(Handle socket, bool holds);
@@ -68,9 +78,6 @@ bool can_acknowledge_at_once();
 
 // Of what was written. A reset, as after closing with bytes unread, would lose them.
 std::size_t unacknowledged_bytes(Handle socket);
-// Whether data has gone unacknowledged for that long, which keep-alive probes do not notice. A peer that merely
-// reads nothing still acknowledges.
-bool is_unanswered(Handle socket, int seconds);
 // Raises this process's limit on open sockets. False if it is as high as it goes.
 bool allow_more_sockets();
 // Gives a socket that will last a number that the program does not need, if it can, and returns that.
@@ -78,13 +85,21 @@ Handle set_aside(Handle socket);
 
 int longest_backlog();
 
-// Keeps listeners' queues from filling while the rank computes: a full one drops calls, just as a firewall does.
-class BacklogGuard {
+// One that the program's signals and the search for deadlocks pass over. Not joinable if the system has none to spare.
+std::thread start_thread(std::function<void()> work);
+
+// What that thread sleeps on.
+class WaitSet {
  public:
-  // `accept` is called on another thread when callers have waited for a while. It returns whether it could do its work.
-  // Null where queues are long enough for any job.
-  static std::unique_ptr<BacklogGuard> start(const std::vector<Handle>& listeners, std::function<bool()> accept);
-  virtual ~BacklogGuard() = default;
+  WaitSet();
+  ~WaitSet();
+
+  // Until a listener has a caller, or there has been a `wake` since the last wait. A negative timeout is none.
+  void wait(const std::vector<Handle>& listeners, int timeout_ms);
+  void wake();
+
+ private:
+  Handle waker_;
 };
 
 struct InterfaceAddress {

@@ -112,6 +112,7 @@ TEST_F(Transport, EachOfManySendersIsHeardUnderItsOwnName) {
     ASSERT_TRUE(poll_until(everyone, [&] { return b.peer(sender).received.size() == 3; }));
     for (std::uint64_t i = 0; i < 3; ++i) EXPECT_EQ(b.peer(sender).received[i].head, pattern(40, sender.name() + i));
   }
+  b.close();  // Each sender in turn might otherwise wait for it.
 }
 
 // A transport may treat busy links otherwise than idle ones, and change its mind.
@@ -137,6 +138,7 @@ TEST_F(Transport, ManySendersThatComeAndGoEachKeepTheirOrder) {
     }
   }
   for (Party& sender : senders) EXPECT_TRUE(b.peer(sender).received == posted[&sender]);
+  b.close();
 }
 
 TEST_F(Transport, BusyPeerDoesNotStarveAnother) {

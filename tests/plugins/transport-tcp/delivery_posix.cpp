@@ -8,11 +8,10 @@
 
 #include <array>
 #include <cerrno>
-#include <filesystem>
 #include <thread>
 #include <utility>
 
-#include "transport/party.hpp"
+#include "tests/plugins/transport-tcp/sockets_posix.hpp"
 
 namespace tessera::conformance {
 namespace {
@@ -53,19 +52,6 @@ bool forbid(unsigned system_call) {
                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
   const sock_fprog program{rules.size(), rules.data()};
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
-}
-
-std::vector<int> own_connections() {
-  std::vector<int> connections;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    const int descriptor = std::stoi(entry.path().filename());
-    sockaddr_storage peer{};
-    socklen_t length = sizeof peer;
-    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0 && peer.ss_family == AF_INET) {
-      connections.push_back(descriptor);
-    }
-  }
-  return connections;
 }
 
 // Writing to any of this process's connections then fails as it does after a reset.

@@ -1,8 +1,6 @@
 // What the TCP transport promises beyond the conformance suite. All traffic stays on loopback, the
 // machine's or that of a network namespace of the test's own.
-#include <arpa/inet.h>
 #include <gtest/gtest.h>
-#include <linux/filter.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,81 +11,13 @@
 #include <stdexcept>
 #include <thread>
 
-#include "transport/party.hpp"
+#include "plugins/transport-tcp/connect/handshake.hpp"
+#include "tests/plugins/transport-tcp/sockets_posix.hpp"
 
 namespace tessera::conformance {
 namespace {
 
 using testing::IsSubstring;
-
-constexpr std::size_t kHelloBytes = 56;
-
-class RawSocket {
- public:
-  explicit RawSocket(int descriptor = socket(AF_INET, SOCK_STREAM, 0)) : descriptor_(descriptor) {}
-  RawSocket(const RawSocket&) = delete;
-  ~RawSocket() { close(descriptor_); }
-
-  // Gives the port.
-  int listen_at(const char* ip, int backlog = 8) const {
-    sockaddr_in place = place_of(ip, 0);
-    socklen_t length = sizeof place;
-    EXPECT_EQ(bind(descriptor_, reinterpret_cast<sockaddr*>(&place), length), 0);
-    EXPECT_EQ(listen(descriptor_, backlog), 0);
-    getsockname(descriptor_, reinterpret_cast<sockaddr*>(&place), &length);
-    return ntohs(place.sin_port);
-  }
-
-  void call(int port) const {
-    const sockaddr_in place = place_of("127.0.0.1", port);
-    ASSERT_EQ(connect(descriptor_, reinterpret_cast<const sockaddr*>(&place), sizeof place), 0);
-  }
-
-  int take_caller() const { return accept(descriptor_, nullptr, nullptr); }
-  void say(const std::string& bytes) const { send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL); }
-
-  std::string hear(std::size_t count) const {
-    std::string bytes(count, '\0');
-    EXPECT_EQ(recv(descriptor_, bytes.data(), count, MSG_WAITALL), static_cast<ssize_t>(count));
-    return bytes;
-  }
-
-  bool is_dropped() const {
-    char byte = 0;
-    const ssize_t result = recv(descriptor_, &byte, 1, MSG_DONTWAIT);
-    return result == 0 || (result < 0 && errno == ECONNRESET);
-  }
-
- private:
-  static sockaddr_in place_of(const char* ip, int port) {
-    return {AF_INET, htons(static_cast<std::uint16_t>(port)), {inet_addr(ip)}};
-  }
-
-  int descriptor_;
-};
-
-int port_of(const Party& party) { return std::stoi(party.address().substr(party.address().rfind(':') + 1)); }
-
-// The party's key, with other places to call.
-std::string address_via(const Party& party, const std::string& endpoints) {
-  return party.address().substr(0, party.address().find(',')) + ",beta," + endpoints;
-}
-
-// Whether connect throws or the link fails later.
-std::string failure_of(Party& caller, tessera_process name, const std::string& address) {
-  try {
-    Party::Peer& peer = caller.connect(name, address);
-    caller.post(peer, {"anyone there?"});
-    const auto deadline = std::chrono::steady_clock::now() + kPatience;
-    while (peer.failures.empty() && std::chrono::steady_clock::now() < deadline) {
-      if (!caller.poll()) caller.sleep(kPatience);
-    }
-    caller.settle();
-    return peer.failures.size() == 1 ? peer.failures[0] : "not exactly one failure";
-  } catch (const std::runtime_error& refusal) {
-    return refusal.what();
-  }
-}
 
 std::string failure_to_open(const Texts& settings) {
   try {
@@ -98,28 +28,8 @@ std::string failure_to_open(const Texts& settings) {
   }
 }
 
-bool carries_a_frame(Party& from, Party& to) {
-  from.post(to, {"genuine"});
-  return poll_until({&from, &to}, [&] { return to.peer(from).received == std::vector<Message>{{"genuine"}}; });
-}
-
 std::ptrdiff_t open_descriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), std::filesystem::directory_iterator());
-}
-
-// From now on the party's connections drop every packet, as if its node were cut off.
-void cut_off(const Party& party) {
-  sock_filter drop{BPF_RET | BPF_K, 0, 0, 0};
-  const sock_fprog program{1, &drop};
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    const int descriptor = std::stoi(entry.path().filename());
-    sockaddr_in place{};
-    socklen_t length = sizeof place;
-    if (getsockname(descriptor, reinterpret_cast<sockaddr*>(&place), &length) == 0 && place.sin_family == AF_INET &&
-        ntohs(place.sin_port) == port_of(party)) {
-      setsockopt(descriptor, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program);
-    }
-  }
 }
 
 // Runs `test` where all of 10.9.0.0/24 is local, and two of its addresses are an interface's. False without root.
@@ -208,7 +118,7 @@ TEST(Tcp, OtherProgramsAreDroppedAndTheJobGoesOn) {
   Party a;
   Party b;
   for (const std::string& bytes :
-       {std::string("GET / HTTP/1.0\r\n\r\n"), "Tessera2" + pattern(100, 1), pattern(9999, 2)}) {
+       {std::string("GET / HTTP/1.0\r\n\r\n"), "Tessera3" + pattern(sizeof(tcp::Hello), 1), pattern(9999, 2)}) {
     const RawSocket outsider;
     outsider.call(port_of(b));
     outsider.say(bytes);
@@ -232,12 +142,14 @@ TEST(Tcp, ReplayedConnectionIsDropped) {
   const RawSocket recorder;
   const int port = recorder.listen_at("127.0.0.1");
   a.post(a.connect(b.name(), address_via(b, "127.0.0.1:" + std::to_string(port))), {"12345678"});
-  ASSERT_TRUE(poll_until({&a}, [&] { return a.peer(b).is_flushed(); }));
-  const std::string recording = RawSocket(recorder.take_caller()).hear(kHelloBytes + 16);
-
+  const RawSocket caller(recorder.take_caller());
   const RawSocket original;
   original.call(port_of(b));
+  std::string recording = caller.hear(sizeof(tcp::Hello));
   original.say(recording);
+  caller.say(original.hear(sizeof(tcp::Welcome)));
+  recording += caller.hear(16);
+  original.say(recording.substr(sizeof(tcp::Hello)));
   ASSERT_TRUE(poll_until({&b}, [&] { return b.peer(a).received.size() == 1; }));
   const RawSocket replay;
   replay.call(port_of(b));
@@ -264,12 +176,12 @@ TEST(Tcp, HelloCaughtAtAWrongAddressIsUselessAtTheRightOne) {
   const RawSocket impostor;
   const int port = impostor.listen_at("127.0.0.2");
   a.post(a.connect(b.name(), address_via(b, "127.0.0.2:" + std::to_string(port))), {"12345678"});
-  ASSERT_TRUE(poll_until({&a}, [&] { return a.peer(b).is_flushed(); }));
   const RawSocket forwarded;
   forwarded.call(port_of(b));
-  forwarded.say(RawSocket(impostor.take_caller()).hear(kHelloBytes + 16));
+  forwarded.say(RawSocket(impostor.take_caller()).hear(sizeof(tcp::Hello)));
   EXPECT_TRUE(poll_until({&b}, [&] { return forwarded.is_dropped(); }));
   EXPECT_TRUE(b.peer(a).received.empty());
+  a.disconnect(b.name());
 }
 
 TEST(Tcp, CallerWithAnotherKeyIsTurnedAwayInTheHandshake) {
@@ -302,7 +214,8 @@ TEST(Tcp, UnansweredConnectionFailsAtItsDeadline) {
   filler.call(port);
   const std::string endpoint = "127.0.0.1:" + std::to_string(port);
   const std::string failure = failure_of(a, b.name(), address_via(b, endpoint));
-  EXPECT_PRED_FORMAT2(IsSubstring, "connecting to beta (" + endpoint + "): no answer within 1 s", failure);
+  EXPECT_PRED_FORMAT2(IsSubstring, "connecting to beta (" + endpoint + "): no answer, and no connection within 1 s",
+                      failure);
   EXPECT_PRED_FORMAT2(IsSubstring, "tcp.ports", failure);
 }
 
@@ -325,30 +238,9 @@ TEST(Tcp, PeerThatDiesBreaksTheLinkOnce) {
   EXPECT_EQ(peer.failures.size(), 1U);
 }
 
-TEST(Tcp, CutLinkFailsWhetherIdleOrBusyButAReceiverThatOnlyComputesDoesNot) {
-  Party a(Texts{{"tcp.link_timeout", "1"}});
-  Party idle;
-  Party busy;
-  Party computing;
-  for (Party* peer : {&idle, &busy, &computing}) ASSERT_TRUE(carries_a_frame(a, *peer));
-  a.post(computing, {"head", std::string(30 << 20, 'x')});
-  cut_off(idle);
-  cut_off(busy);
-  a.post(busy, {"unheard"});
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (a.peer(idle).failures.empty() || a.peer(busy).failures.empty()) {
-    ASSERT_LT(std::chrono::steady_clock::now(), deadline);
-    if (!a.poll()) a.sleep(kPatience);
-  }
-  EXPECT_PRED_FORMAT2(IsSubstring, ":" + std::to_string(port_of(idle)) + " broke while in use",
-                      a.peer(idle).failures[0]);
-  EXPECT_PRED_FORMAT2(IsSubstring, "has acknowledged nothing for 1 s", a.peer(busy).failures[0]);
-  EXPECT_TRUE(poll_until({&a, &computing}, [&] { return computing.peer(a).received.size() == 2; }));
-}
-
 TEST(Tcp, FindsItsPeerAmongAddressesThatLeadElsewhere) {
   const bool has_run = in_own_network([] {
-    Party a;
+    Party a(Texts{{"tcp.connect_timeout", "2"}});
     Party b(Texts{{"tcp.interfaces", "10.9.0.1"}});
     Party other(Texts{{"tcp.interfaces", "10.9.0.2"}});
     const RawSocket silent;
@@ -366,7 +258,8 @@ TEST(Tcp, FindsItsPeerAmongAddressesThatLeadElsewhere) {
 TEST(Tcp, PeersWithSeveralAddressesMayCallEachOtherAtAnyMoment) {
   const bool has_run = in_own_network([] {
     for (unsigned schedule = 0; schedule < 128; ++schedule) {
-      Party parties[2] = {Party(Texts{{"tcp.interfaces", "10.9.0.1"}}), Party(Texts{{"tcp.interfaces", "10.9.0.2"}})};
+      Party parties[2] = {Party(Texts{{"tcp.interfaces", "10.9.0.1"}, {"tcp.encryption", "on"}}),
+                          Party(Texts{{"tcp.interfaces", "10.9.0.2"}})};
       for (unsigned step = 0; step < 7; ++step) {
         const unsigned side = step < 5 ? schedule >> step & 1 : step % 2;
         Party& party = parties[side];
@@ -386,6 +279,15 @@ TEST(Tcp, PeersWithSeveralAddressesMayCallEachOtherAtAnyMoment) {
           [&] { return parties[0].peer(parties[1]).received == both && parties[1].peer(parties[0]).received == both; }))
           << "schedule " << schedule;
     }
+  });
+  if (!has_run) GTEST_SKIP() << "a network namespace needs root and iproute2";
+}
+
+TEST(Tcp, PeersAtDifferentAddressesOfOneNodeReachEachOther) {
+  const bool has_run = in_own_network([] {
+    Party a(Texts{{"tcp.interfaces", "10.9.0.1"}});
+    Party b(Texts{{"tcp.interfaces", "10.9.0.2"}});
+    EXPECT_TRUE(carries_a_frame(a, b));
   });
   if (!has_run) GTEST_SKIP() << "a network namespace needs root and iproute2";
 }

@@ -1,4 +1,4 @@
-#include "plugins/transport-tcp/records/reader.hpp"
+#include "plugins/transport-tcp/framing/reader.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -12,13 +12,13 @@ constexpr std::size_t kReadAhead = 33 << 10;
 
 bool is_well_formed(Header header) {
   switch (header.kind()) {
-    case RecordKind::frame:
+    case ItemKind::frame:
       return header.head_size() == 0 && header.size() > 0 && header.size() <= kLargestFrame;
-    case RecordKind::body:
-    case RecordKind::zero_copy_body:
+    case ItemKind::body:
+    case ItemKind::zero_copy_body:
       return header.head_size() <= TESSERA_HEAD_MAX;
-    case RecordKind::receipt:
-    case RecordKind::goodbye:
+    case ItemKind::receipt:
+    case ItemKind::goodbye:
       return header.head_size() == 0 && header.size() == 0;
   }
   return false;
@@ -56,23 +56,23 @@ Reader::Outcome Reader::take(std::size_t bytes, tessera_peer* from) {
 Reader::Outcome Reader::parse(tessera_peer* from) {
   missing_ = 0;
   while (end_ - start_ >= sizeof(Header)) {
-    const std::byte* record = buffer_->bytes.data() + start_;
+    const std::byte* item = buffer_->bytes.data() + start_;
     Header header{};
-    std::memcpy(&header, record, sizeof header);
+    std::memcpy(&header, item, sizeof header);
     if (!is_well_formed(header)) return Outcome::malformed;
-    if (header.size() > kReadAhead) expects_long_frames_ = header.kind() == RecordKind::frame;
+    if (header.size() > kReadAhead) expects_long_frames_ = header.kind() == ItemKind::frame;
     is_coalesced_ = header.is_coalesced();
     if (end_ - start_ < header.buffered_size()) {
       missing_ = header.buffered_size() - (end_ - start_);
       break;
     }
     start_ += header.buffered_size();
-    if (header.kind() == RecordKind::goodbye) return Outcome::goodbye;
-    if (header.kind() == RecordKind::frame) {
-      events_.deliver(from, record + sizeof header, header.size());
-    } else if (header.kind() == RecordKind::receipt) {
+    if (header.kind() == ItemKind::goodbye) return Outcome::goodbye;
+    if (header.kind() == ItemKind::frame) {
+      events_.deliver(from, item + sizeof header, header.size());
+    } else if (header.kind() == ItemKind::receipt) {
       has_receipt_ = true;
-    } else if (!begin_body(header, record + sizeof header, from)) {
+    } else if (!begin_body(header, item + sizeof header, from)) {
       return Outcome::no_memory;
     }
   }
@@ -82,7 +82,7 @@ Reader::Outcome Reader::parse(tessera_peer* from) {
 bool Reader::begin_body(Header header, const std::byte* head, tessera_peer* from) {
   auto* place = static_cast<std::byte*>(events_.place(from, head, header.head_size(), header.size()));
   if (place == nullptr && header.size() > 0) return false;
-  is_body_zero_copy_ = header.kind() == RecordKind::zero_copy_body;
+  is_body_zero_copy_ = header.kind() == ItemKind::zero_copy_body;
   const std::size_t at_hand = std::min(header.size(), end_ - start_);
   std::copy_n(buffer_->bytes.data() + start_, at_hand, place);
   start_ += at_hand;

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "plugins/transport-tcp/records/format.hpp"
+#include "plugins/transport-tcp/framing/format.hpp"
 
 namespace tessera::tcp {
 
@@ -20,7 +20,6 @@ class Reader {
   std::span<std::byte> room();
   Outcome take(std::size_t bytes, tessera_peer* from);
 
-  bool is_between_records() const { return start_ == end_ && body_.empty(); }
   bool is_coalesced() const { return is_coalesced_; }
 
   // Whether a zero-copy body has been read whole, or a receipt has come, since the last call.
@@ -37,7 +36,7 @@ class Reader {
   std::unique_ptr<Buffer> buffer_;
   std::size_t start_ = 0;  // of what is not yet parsed
   std::size_t end_ = 0;
-  std::size_t missing_ = 0;    // of the record at start_, if its header has come
+  std::size_t missing_ = 0;    // of the item at start_, if its header has come
   std::span<std::byte> body_;  // what has yet to come of it
   bool is_body_zero_copy_ = false;
   bool is_receipt_due_ = false;

@@ -5,13 +5,13 @@
 #include <span>
 #include <utility>
 
-#include "plugins/transport-tcp/os/system.hpp"
-#include "plugins/transport-tcp/records/format.hpp"
-#include "plugins/transport-tcp/records/zero_copy.hpp"
+#include "plugins/transport-tcp/framing/format.hpp"
+#include "plugins/transport-tcp/framing/zero_copy.hpp"
+#include "plugins/transport-tcp/streams/stream.hpp"
 
 namespace tessera::tcp {
 
-// Holds one record until a socket has taken all of it. A body stays where it is.
+// Holds one item until the stream has taken all of it. A body stays where it is.
 class Writer {
  public:
   Writer(BufferPool& buffers, ZeroCopy& zero_copy) : buffers_(buffers), zero_copy_(zero_copy) {}
@@ -33,14 +33,14 @@ class Writer {
 
   bool is_empty() const { return buffered_.empty() && body_.empty(); }
 
-  IoResult write_to(Handle socket) {
-    const IoResult result = transmit_to(socket);
-    const std::size_t from_buffer = std::min(result.bytes, buffered_.size());
+  void write_to(Stream& stream) {
+    const std::size_t taken = splicer_ != nullptr ? splicer_->transmit(stream.bare_socket(), buffered_, body_).bytes
+                                                  : stream.write(buffered_, body_);
+    const std::size_t from_buffer = std::min(taken, buffered_.size());
     buffered_ = buffered_.subspan(from_buffer);
-    body_ = body_.subspan(result.bytes - from_buffer);
+    body_ = body_.subspan(taken - from_buffer);
     if (buffered_.empty()) buffers_.give_back(std::move(buffer_));
     if (is_empty()) release_splicer();
-    return result;
   }
 
   void drop() {
@@ -51,11 +51,6 @@ class Writer {
   }
 
  private:
-  IoResult transmit_to(Handle socket) {
-    if (splicer_ != nullptr) return splicer_->transmit(socket, buffered_, body_);
-    return buffered_.empty() ? transmit(socket, body_) : transmit(socket, buffered_, body_);
-  }
-
   void release_splicer() {
     if (std::exchange(splicer_, nullptr) != nullptr) zero_copy_.give_back(is_empty());
   }

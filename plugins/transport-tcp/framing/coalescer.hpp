@@ -1,7 +1,7 @@
-// A packet costs ten times what adding to a waiting one does. So when the host sends record after record to one peer
+// A packet costs ten times what adding to a waiting one does. So when the host sends item after item to one peer
 // without polling, the system is told to coalesce them for as long as the last packet is unacknowledged.
 //
-// Such records are marked, and their reader acknowledges them promptly. What is held thus goes out when the
+// Such items are marked, and their reader acknowledges them promptly. What is held thus goes out when the
 // receiver is ready for it, even if the sender has gone off to compute. The sender's next poll sends it too.
 #pragma once
 
@@ -9,27 +9,27 @@
 #include <cstdint>
 #include <utility>
 
-#include "plugins/transport-tcp/os/system.hpp"
+#include "plugins/transport-tcp/streams/stream.hpp"
 
 namespace tessera::tcp {
 
 class Coalescer {
  public:
-  // Counts one more record since the last poll, and returns whether to coalesce it.
+  // Counts one more item since the last poll, and returns whether to coalesce it.
   bool count(std::uint64_t polls) {
-    if (std::exchange(polls_, polls) != polls) records_ = 0;
-    return ++records_ >= kShortest;
+    if (std::exchange(polls_, polls) != polls) items_ = 0;
+    return ++items_ >= kShortest;
   }
 
-  // Only once a marked record is under way, which will bring the acknowledgement. False if it holds already.
-  bool hold(Handle socket) {
+  // Only once a marked item is under way, which will bring the acknowledgement. False if it holds already.
+  bool hold(Stream& stream) {
     if (std::exchange(is_holding_, true)) return false;
-    hold_until_acknowledged(socket, true);
+    stream.hold_until_acknowledged(true);
     return true;
   }
 
-  void release(Handle socket) {
-    if (std::exchange(is_holding_, false)) hold_until_acknowledged(socket, false);
+  void release(Stream& stream) {
+    if (std::exchange(is_holding_, false)) stream.hold_until_acknowledged(false);
   }
 
  private:
@@ -37,7 +37,7 @@ class Coalescer {
   static constexpr std::uint64_t kShortest = 4;
 
   std::uint64_t polls_ = 0;
-  std::uint64_t records_ = 0;
+  std::uint64_t items_ = 0;
   bool is_holding_ = false;
 };
 
@@ -50,8 +50,8 @@ class PromptAcknowledger {
   bool owe() { return !std::exchange(is_owed_, true); }
   bool is_due(Clock::time_point now) const { return now - last_ >= kShortestGap; }
 
-  void acknowledge(Handle socket, Clock::time_point now) {
-    acknowledge_at_once(socket);
+  void acknowledge(Stream& stream, Clock::time_point now) {
+    stream.acknowledge_at_once();
     is_owed_ = false;
     last_ = now;
   }

@@ -1,0 +1,85 @@
+#include "plugins/transport-tcp/link_table.hpp"
+
+#include <algorithm>
+
+namespace tessera::tcp {
+
+LinkTable::LinkTable(Context& context, LinkContext& shared)
+    : context_(context), shared_(shared), listener_(context, [this](tessera_process name) {
+        const Link* const link = find(name);
+        return link != nullptr && link->stream() != nullptr ? link->stream()->rails().contact().key : std::nullopt;
+      }) {}
+
+Link* LinkTable::find(tessera_process name) const {
+  const auto entry = links_.find(name);
+  return entry != links_.end() ? entry->second.get() : nullptr;
+}
+
+Link& LinkTable::add(tessera_process name, Protection protection) {
+  return *(links_[name] = std::make_unique<Link>(context_, shared_, name, protection));
+}
+
+Link& LinkTable::connect(tessera_process name, const Address& peer) {
+  Link* const known = find(name);
+  Link& link = known != nullptr ? *known : add(name, policy_.choose(context_.own_address, peer));
+  link.call(peer);
+  if (link.stream() != nullptr && link.stream()->has_failed()) note_news(link);
+  return link;
+}
+
+std::unique_ptr<Link> LinkTable::remove(tessera_process name) {
+  admit_callers();  // A connection of its own that still waits goes too.
+  auto entry = links_.extract(name);
+  if (entry.empty()) return nullptr;
+  std::erase(with_news_, entry.mapped().get());
+  return std::move(entry.mapped());
+}
+
+void LinkTable::admit_callers() {
+  for (Caller& caller : listener_.admit()) admit(std::move(caller));
+}
+
+void LinkTable::admit(Caller caller) {
+  const Hello& hello = caller.hello;
+  if (!policy_.allows(context_.options.encryption, hello.protection, caller.connected.remote_ip)) {
+    return caller.turn_away(Welcome::Verdict::disagrees);
+  }
+  Link* link = find(hello.caller);
+  if (link == nullptr && hello.callees_stream == 0) link = &add(hello.caller, hello.protection);
+  if (link == nullptr || link->stream() == nullptr) return caller.turn_away(Welcome::Verdict::gone);
+  link->stream()->rails().answer(std::move(caller));
+  note_news(*link);
+}
+
+void LinkTable::note_news(Link& link) {
+  if (std::ranges::count(with_news_, &link) == 0) with_news_.push_back(&link);
+  if (context_.is_armed) context_.poller.wake();
+}
+
+ProgressThread::Round LinkTable::progress_round() {
+  admit_callers();
+  ProgressThread::Round round{.has_deadlines = listener_.awaits_hellos(), .listeners = context_.network.listeners()};
+  const Time now = context_.clock.now();
+  for (const auto& entry : links_) {
+    Stream* const stream = entry.second->stream();
+    if (stream == nullptr) continue;
+    bool has_news = stream->needs_ticks() && stream->tick(now);
+    if (stream->is_unsettled()) {
+      const bool has_sent = stream->advance();
+      round.has_advanced = round.has_advanced || has_sent;
+      has_news = has_news || has_sent || !stream->is_unsettled();
+    }
+    if (has_news || !stream->rails().failure().empty()) note_news(*entry.second);
+    round.has_deadlines = round.has_deadlines || stream->is_unsettled() || stream->needs_ticks();
+  }
+  return round;
+}
+
+bool LinkTable::continue_closing() {
+  admit_callers();
+  bool are_closed = true;
+  for (const auto& entry : links_) are_closed = entry.second->continue_closing() && are_closed;
+  return are_closed;
+}
+
+}  // namespace tessera::tcp
