@@ -7,12 +7,12 @@ import sys
 from .contenders import Contender
 
 
-def isolate_network() -> None:
+def isolate_network(*other_namespaces: str) -> None:
     """Starts again where loopback is the only interface, so that no MPI spends time on the others."""
     if os.environ.pop("BENCH_IS_ISOLATED", None):
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
         return
-    unshare = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+    unshare = ["unshare", "--net", *other_namespaces, *([] if os.geteuid() == 0 else ["--map-root-user"])]
     os.execvpe("unshare", [*unshare, *sys.orig_argv], {**os.environ, "BENCH_IS_ISOLATED": "1"})
 
 
