@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tessera VERSION 0.1.0 DESCRIPTION "An MPI runtime" LANGUAGES C CXX)
+project(Tessera VERSION 0.2.0 DESCRIPTION "An MPI runtime" LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 
