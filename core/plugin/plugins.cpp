@@ -1,6 +1,7 @@
 #include "core/plugin/plugins.hpp"
 
 #include <fmt/format.h>
+#include <tessera/transport.h>
 
 #include <map>
 
@@ -51,7 +52,10 @@ std::vector<const tessera_plugin*> Plugins::chosen_transports() {
     }
     wanted = split(setting.spec->default_value, ',');
     for (const std::string& name : found) add_once(wanted, name);
-    std::erase_if(wanted, [&](const std::string& name) { return contains(listed, name) || !contains(found, name); });
+    std::erase_if(wanted, [&](const std::string& name) {
+      return contains(listed, name) || !contains(found, name) ||
+             full_table<tessera_transport>(load(setting.name, name)).is_opt_in != 0;
+    });
   }
   if (wanted.empty()) throw ConfigError(fmt::format("{}: this leaves no transport.", setting.origin));
 

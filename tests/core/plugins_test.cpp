@@ -42,7 +42,8 @@ TEST(Plugins, CaretLeavesTransportsOut) {
 
 TEST(Plugins, UnknownNameGetsTheNearestSpellingAndTheList) {
   EXPECT_COMPLAINT(transports_for("tpc"),
-                   "--mca transport: there is no transport \"tpc\". Did you mean \"tcp\"? Found: shm, tcp.");
+                   "--mca transport: there is no transport \"tpc\". Did you mean \"tcp\"? Found: ");
+  EXPECT_COMPLAINT(transports_for("tpc"), "shm, tcp.");
   EXPECT_COMPLAINT(transports_for("^shn"), "Did you mean \"shm\"?");
   EXPECT_COMPLAINT(transports_for("x/../transport-shm"), "there is no transport");
 }

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <tessera/transport.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "core/plugin/plugins.hpp"
@@ -64,14 +66,28 @@ const char* obstacle_to_trial(const Invocation& invocation, const Settings& sett
   return "root runs no job for the network.\n  Run mpictl check as an ordinary user too";
 }
 
+void note_unused_devices(Plugins& plugins, const std::vector<const tessera_plugin*>& chosen) {
+  for (const PluginFile& file : plugins.survey()) {
+    if (file.kind != "transport" || file.plugin == nullptr || std::ranges::count(chosen, file.plugin) > 0) continue;
+    const auto find_devices = full_table<tessera_transport>(*file.plugin).find_devices;
+    std::array<char, 256> devices{};
+    if (find_devices != nullptr) find_devices(devices.data(), devices.size());
+    if (devices.front() == '\0') continue;
+    report("note", fmt::format("this machine has {}, which stands unused.\n  To use it, put this in each node's "
+                               "mpich.yaml: transport: [shm, {}, tcp]\n  {}: {}.",
+                               devices.data(), file.name, file.name, file.plugin->summary));
+  }
+}
+
 int check_all(const Invocation& invocation) {
   Survey survey(invocation);
   ProcessSupervisor supervisor(survey.loop, survey.settings);
   Plugins plugins(survey.settings);
-  plugins.chosen_transports();
+  const std::vector<const tessera_plugin*> transports = plugins.chosen_transports();
   plugins.chosen("auth");
   const int port = tcp_options(survey.settings).port;
   report("ok", "the settings, and the plugins that they name");
+  note_unused_devices(plugins, transports);
 
   if (survey.client.has_service()) {
     report("ok", fmt::format("smpd runs on this machine's port {}", port));

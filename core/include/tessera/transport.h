@@ -103,6 +103,8 @@ typedef enum tessera_send_result {
 #define TESSERA_LINK_PUT 2U
 /* The peer's core reads a frame where `reserve` has put it, and no get or put is ever TESSERA_STARTED. */
 #define TESSERA_LINK_SHARED_MEMORY 4U
+/* The peer's core, and not its card, serves gets and puts. So a small one is no quicker than a frame and its answer. */
+#define TESSERA_LINK_EMULATED_RDMA 8U
 
 /* What a link can do, and at what cost. The host picks each message's protocol from this alone. It starts as zeroes. */
 typedef struct tessera_link_limits {
@@ -183,6 +185,12 @@ typedef struct tessera_transport {
   /* Like `address`, but for processes of other jobs, which may be on any node. A transport that listens only where
    * its own job needs it must listen more widely from now on. Null on failure. */
   const char* (*public_address)(tessera_endpoint* endpoint, tessera_error* error);
+
+  /* Not 0 if it is used only where the setting `transport` names it, and not as one of "all but NAME". */
+  uint32_t is_opt_in;
+  /* Writes what this node has for it, such as "an RDMA card (mlx5_0)", or nothing, for `mpictl check` to point out
+   * while the transport is not chosen. It needs no endpoint, and must be quick. */
+  void (*find_devices)(char* text, size_t size);
 } tessera_transport;
 
 #ifdef __cplusplus

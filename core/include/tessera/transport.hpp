@@ -16,7 +16,7 @@
 //     bool poll();
 //     bool arm(tessera_wait& wait);
 //     void disarm();
-//     // Optional: kSettings; public_address(); disconnect(name);
+//     // Optional: kSettings; kIsOptIn; static std::string find_devices(); public_address(); disconnect(name);
 //     //   a type Memory, with Memory& register_memory(data, size, access, key) and deregister_memory(memory);
 //     //   Region share(size), attach(name, size) and detach(memory).
 //   };
@@ -45,6 +45,12 @@ class TransportAdapter {
     add_link_calls(table);
     if constexpr (requires { &Transport::register_memory; }) add_memory_calls(table);
     if constexpr (requires { &Transport::share; }) add_region_calls(table);
+    if constexpr (requires { Transport::kIsOptIn; }) table.is_opt_in = Transport::kIsOptIn;
+    if constexpr (requires { &Transport::find_devices; }) {
+      table.find_devices = [](char* text, size_t size) noexcept {
+        std::snprintf(text, size, "%s", Transport::find_devices().c_str());
+      };
+    }
     return table;
   }
 
