@@ -12,6 +12,7 @@ tessera_mpi_layer(engine
   progress/threads.cpp
   progress/wait.cpp
   protocol/dispatch.cpp
+  protocol/rdma.cpp
   protocol/receive.cpp
   protocol/send.cpp
   protocol/unexpected.cpp

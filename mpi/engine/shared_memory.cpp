@@ -68,7 +68,9 @@ bool read_memory(Peer& peer, void* local, const RemoteKey& key, std::uint64_t of
 
 bool write_memory(Peer& peer, const void* local, const RemoteKey& key, std::uint64_t offset, std::size_t bytes) {
   Link& link = peer.connected_link();
-  return link.can(TESSERA_LINK_SHARED_MEMORY) && link.put(0, local, bytes, key, offset) == TESSERA_DONE;
+  if (!link.can(TESSERA_LINK_SHARED_MEMORY) || link.put(0, local, bytes, key, offset) != TESSERA_DONE) return false;
+  ++peer.protocol.counters.single_copies;
+  return true;
 }
 
 }  // namespace tessera::mpi

@@ -12,7 +12,7 @@ namespace tessera::mpi {
 
 class Receive;
 
-// What waits for one peer: a send, or a receive in its rendezvous.
+// What waits for one peer: a send, a receive in its rendezvous, or a get or put that belongs to no message.
 class PendingOperation {
  public:
   // The frames that name it. Each gives false or null if that frame is not due.

@@ -148,4 +148,11 @@ const Transport* Transports::sharer() const {
   return nullptr;
 }
 
+const Transport* Transports::rdma_transport() const {
+  for (const auto& transport : open_) {
+    if (transport->calls.register_memory != nullptr && transport->calls.share == nullptr) return transport.get();
+  }
+  return nullptr;
+}
+
 }  // namespace tessera::mpi

@@ -74,6 +74,8 @@ class Transports {
 
   // The first that can share memory, or null.
   const Transport* sharer() const;
+  // The first that can register memory and cannot share it, as is so of a network card; or null.
+  const Transport* rdma_transport() const;
 
  private:
   static constexpr std::uint32_t kOthersTurn = 32;

@@ -1,9 +1,9 @@
 #include "mpi/services/one_sided/memory_map.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "mpi/base/error.hpp"
+#include "mpi/engine/engine.hpp"
 #include "mpi/services/collectives/shm/node_memory.hpp"
 #include "mpi/services/collectives/state.hpp"
 #include "mpi/services/collectives/values.hpp"
@@ -19,6 +19,13 @@ constexpr std::int64_t kLargestPart = std::int64_t{1} << 47;
 std::int64_t whole_pages(std::int64_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes * kPageBytes; }
 
 bool allocates(Flavor flavor) { return flavor == Flavor::allocate || flavor == Flavor::shared; }
+
+// What a rank tells the others once it has its memory.
+struct PartReport {
+  std::int64_t address;
+  std::int64_t maps_all;
+  RemoteKey rdma_key;
+};
 
 }  // namespace
 
@@ -97,6 +104,16 @@ void MemoryMap::map_allocations(const Communicator& communicator, const std::vec
   }
 }
 
+// Registering pins every page, so it is left out unless some rank is beyond this node's shared memory. A dynamic window
+// has no size here, and so no key: an origin could not tell that one had gone stale with MPI_Win_detach.
+RemoteKey MemoryMap::register_with_card(std::int64_t address, std::int64_t size) {
+  const Transport* const transport = engine().transports.rdma_transport();
+  const bool has_distant_rank = std::ranges::any_of(parts_, [](const Part& part) { return part.control == nullptr; });
+  if (transport == nullptr || size == 0 || !has_distant_rank) return {};
+  return rdma_registration_.open(*transport, displace(nullptr, address), static_cast<std::size_t>(size),
+                                 TESSERA_ACCESS_GET | TESSERA_ACCESS_PUT);
+}
+
 // A rank that cannot allocate says so to all, so that the call fails everywhere and nobody waits.
 void MemoryMap::agree(const Communicator& communicator, Flavor flavor, std::int64_t size, const Info* hints) {
   constexpr std::int64_t kNoMemory = -1;
@@ -116,18 +133,20 @@ void MemoryMap::agree(const Communicator& communicator, Flavor flavor, std::int6
     return part.is_mapped || (part.memory.size == 0 && part.control != nullptr && flavor != Flavor::dynamic);
   });
 
-  const std::array<std::int64_t, 2> report{address, maps_all ? 1 : 0};
-  std::vector<std::array<std::int64_t, 2>> reports(parts_.size());
+  PartReport report{address, maps_all ? 1 : 0};
+  if (address != kNoMemory) report.rdma_key = register_with_card(address, size);
+  std::vector<PartReport> reports(parts_.size());
   allgather(communicator, bytes_of(report), blocks_of(reports)).wait();
   is_all_mapped_ = true;
   for (int rank = 0; rank < communicator.size(); ++rank) {
     Part& part = parts_[rank];
-    if (reports[rank][0] == kNoMemory) {
+    if (reports[rank].address == kNoMemory) {
       fail(ErrorClass::no_mem, "rank {} could not allocate its {} bytes of the window", rank, part.memory.size);
     }
-    part.memory.displacement = reports[rank][0];
+    part.memory.displacement = reports[rank].address;
+    part.rdma_key = reports[rank].rdma_key;
     part.shift -= part.memory.displacement;
-    is_all_mapped_ = is_all_mapped_ && reports[rank][1] != 0;
+    is_all_mapped_ = is_all_mapped_ && reports[rank].maps_all != 0;
   }
   if (flavor == Flavor::shared && !is_all_mapped_) {
     fail(ErrorClass::rma_shared,

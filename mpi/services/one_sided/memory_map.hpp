@@ -24,6 +24,7 @@ struct Part {
   std::int64_t shift = 0;      // if so, what to add to the owner's addresses to get ours
   Control* control = nullptr;  // null unless it is this process's own or in shared memory
   RemoteKey key;               // for single copies within a node; of all its memory if the window is dynamic
+  RemoteKey rdma_key;          // for gets and puts by a network card; none if the window is dynamic
 };
 
 class MemoryMap {
@@ -44,6 +45,7 @@ class MemoryMap {
 
   void share_node_memory(const Communicator& communicator, Flavor flavor, const std::vector<LocalPart>& locals);
   void map_allocations(const Communicator& communicator, const std::vector<LocalPart>& locals, const std::string& name);
+  RemoteKey register_with_card(std::int64_t address, std::int64_t size);
   void agree(const Communicator& communicator, Flavor flavor, std::int64_t size, const Info* hints);
 
   std::vector<Part> parts_;
@@ -53,6 +55,7 @@ class MemoryMap {
   std::unique_ptr<Control> private_control_;
   std::unique_ptr<void, FreeMemory> private_memory_;
   Registration registration_;
+  Registration rdma_registration_;
 };
 
 }  // namespace tessera::mpi::rma

@@ -1,5 +1,5 @@
-// An access takes the first of three ways that leads to its target: loads and stores, single copies
-// between processes, or active messages that the target handles.
+// An access takes the first of four ways that leads to its target: loads and stores, single copies
+// between processes, RDMA, or active messages that the target handles.
 #include "mpi/services/one_sided/operations.hpp"
 
 #include <array>
@@ -81,8 +81,13 @@ Ref<Request> reach_unmapped(Window& window, int rank, const Place& place, const 
   if (suits_single_copy(window, rank, place, access) && try_single_copy(window, rank, place, access)) {
     return nullptr;
   }
-  Ref<Request> request = window.pending().queue(rank).add(place, access, form == Form::with_request);
-  if (request) request->owner = window;
+  TargetQueue& queue = window.pending().queue(rank);
+  const bool wants_request = form == Form::with_request;
+  Ref<Request> request = queue.suits_rdma(place, access, window.epoch().is_active())
+                             ? queue.add_rdma(place, access)
+                             : queue.add(place, access, wants_request);
+  if (!wants_request || !request) return nullptr;
+  request->owner = window;
   return request;
 }
 

@@ -22,7 +22,7 @@ constexpr PerformanceVariable kCounters[] = {
     {"unexpected_messages", "Messages that arrived before their receive", false,
      [] { return protocol_state().counters.unexpected_messages; }},
     {"sleeps", "Times that the rank gave up polling and slept", false, [] { return progress().sleeps; }},
-    {"single_copies", "Messages and gets copied straight from or to another rank's memory", false,
+    {"single_copies", "Messages, gets and puts copied straight from or to another rank's memory", false,
      [] { return protocol_state().counters.single_copies; }},
 };
 

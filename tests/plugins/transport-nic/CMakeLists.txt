@@ -22,6 +22,11 @@ foreach(protocol auto get put)
   set_tests_properties(mpi.point-to-point.nic.${protocol} PROPERTIES TIMEOUT 300)
 endforeach()
 
+add_test(NAME mpi.one-sided.nic
+  COMMAND mpiexec --mca plugin_path $<TARGET_FILE_DIR:transport-nic> --mca transport nic -n 3
+          $<TARGET_FILE:mpi-one-sided-test> --gtest_filter=Of/Accesses.*)
+set_tests_properties(mpi.one-sided.nic PROPERTIES TIMEOUT 300)
+
 # The suite's test must fail on the fault, and end in good order. Its output stays out of the reports.
 function(expect_caught fault test)
   add_test(NAME conformance.catches.${fault}

@@ -14,12 +14,13 @@ class PeerChannel {
   PeerChannel(const Communicator& communicator, int rank) : communicator_(&communicator), rank_(rank) {}
 
   int rank() const { return rank_; }
+  Peer& peer() const { return communicator_->peer(rank_); }
   // Null unless the rank is lost.
   std::exception_ptr loss() const { return protocol_state().failure_of(pattern(Tag::never)); }
 
   coll::PendingMessage send(Tag tag, const Buffer& data) const {
     const Envelope envelope = communicator_->to(rank_, static_cast<int>(tag), Traffic::one_sided);
-    return coll::PendingMessage(start_send(communicator_->peer(rank_), envelope, data));
+    return coll::PendingMessage(start_send(peer(), envelope, data));
   }
 
   coll::PendingMessage receive(Tag tag, const Buffer& data) const {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "mpi/base/error.hpp"
+#include "mpi/engine/protocol/rdma.hpp"
 #include "mpi/services/collectives/scratch.hpp"
 #include "mpi/services/collectives/values.hpp"
 #include "mpi/services/one_sided/attachments.hpp"
@@ -12,6 +13,9 @@
 
 namespace tessera::mpi::rma {
 namespace {
+
+// Past so many under way, small accesses coalesce instead.
+constexpr std::size_t kMostSmallTransfers = 16;
 
 ActiveMessage message_for(const Place& place, std::int64_t base, const Access& access, std::size_t layout_bytes) {
   ActiveMessage message{.kind = ActiveMessage::Kind::plain,
@@ -37,6 +41,43 @@ ActiveMessage message_for(const Place& place, std::int64_t base, const Access& a
 
 }  // namespace
 
+// Until the lock is known to be granted, an access follows the request for it as a message, which needs no wait.
+bool TargetQueue::lacks_lock() const {
+  return batch_.asks_for_lock || !lock_request_->is_complete() || lock_request_->has_failed();
+}
+
+// RDMA spares a small access only the target's attention. That is nothing if the target will have a message anyway.
+bool TargetQueue::suits_rdma(const Place& place, const Access& access, bool is_epoch_active) {
+  if (part_.rdma_key.transport_tag == 0 || access.is_atomic() || place.layout != nullptr || lacks_lock()) return false;
+  const bool is_put = access.operand.bytes > 0;
+  if (!(is_put ? access.operand : access.result).is_contiguous()) return false;
+  const Link& link = channel_.peer().connected_link();
+  if (!link.can(is_put ? TESSERA_LINK_PUT : TESSERA_LINK_GET) || link.transport().tag != part_.rdma_key.transport_tag) {
+    return false;
+  }
+  retire(transfers_);
+  return !is_small(place.bytes) || (!is_epoch_active && !link.can(TESSERA_LINK_EMULATED_RDMA) && batch_.bytes.empty() &&
+                                    transfers_.size() < kMostSmallTransfers);
+}
+
+Ref<Request> TargetQueue::add_rdma(const Place& place, const Access& access) {
+  Ref<Request> request = transfer(place, access).request();
+  transfers_.push_back({request, next_number_++});
+  return request;
+}
+
+Task TargetQueue::transfer(Place place, Access access) {
+  const bool is_put = access.operand.bytes > 0;
+  RdmaRequest rdma(channel_.peer(), is_put ? RdmaRequest::Direction::put : RdmaRequest::Direction::get,
+                   is_put ? access.operand : access.result, part_.rdma_key,
+                   static_cast<std::uint64_t>(place.address - part_.memory.displacement));
+  co_await rdma;
+  if (!rdma.was_denied()) co_return;
+  add(place, access, false);
+  const Ref<Request> batch = send();
+  co_await *batch;
+}
+
 void TargetQueue::make_room(std::size_t message_bytes, std::size_t reply_bytes) {
   if (std::max(batch_.bytes.size() + message_bytes, batch_.reply_bytes + reply_bytes) > kLargestBatch) send();
   if (batch_.bytes.empty()) {
@@ -54,8 +95,10 @@ void TargetQueue::append(const Buffer& part) {
 }
 
 void TargetQueue::add(ActiveMessage::Kind kind, LockType lock_type) {
+  await(transfers_, next_number_);
   make_room(sizeof(ActiveMessage), 0);
   append(bytes_of(ActiveMessage{kind, lock_type}));
+  if (kind == ActiveMessage::Kind::lock) batch_.asks_for_lock = true;
 }
 
 void TargetQueue::add_try_lock(std::uint8_t& was_granted) {
@@ -77,7 +120,7 @@ Ref<Request> TargetQueue::add(const Place& place, const Access& access, bool wan
 
   make_room(sizeof(ActiveMessage) + room_for(layout.size()) + room_for(operand.bytes) + room_for(expected.bytes),
             room_for(result.bytes));
-  append(bytes_of(message_for(place, base_, access, layout.size())));
+  append(bytes_of(message_for(place, part_.memory.displacement, access, layout.size())));
   append(bytes_of(layout));
   append(operand);
   append(expected);
@@ -137,7 +180,9 @@ Ref<Request> TargetQueue::send() {
       !batch_.small_results.empty() || batch_.large_operand.is_present() || batch_.large_result.is_present();
   std::deque<Sent>& sent = uses_buffers ? using_buffers_ : others_;
   retire(sent);
+  const bool asks_for_lock = batch_.asks_for_lock;
   latest_ = deliver(channel_, std::exchange(batch_, {})).request();
+  if (asks_for_lock) lock_request_ = latest_;
   sent.push_back({latest_, next_number_++});
   return latest_;
 }
@@ -158,6 +203,7 @@ void TargetQueue::await(std::deque<Sent>& sent, std::uint64_t end) {
 
 void TargetQueue::wait(Completion completion) {
   const std::uint64_t end = next_number_;
+  await(transfers_, end);
   await(using_buffers_, end);
   if (completion == Completion::remote) await(others_, end);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -167,7 +213,8 @@ void TargetQueue::wait(Completion completion) {
 bool TargetQueue::is_idle() {
   retire(using_buffers_);
   retire(others_);
-  return batch_.bytes.empty() && using_buffers_.empty() && others_.empty() && !failure_;
+  retire(transfers_);
+  return batch_.bytes.empty() && using_buffers_.empty() && others_.empty() && transfers_.empty() && !failure_;
 }
 
 }  // namespace tessera::mpi::rma

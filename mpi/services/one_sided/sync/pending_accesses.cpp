@@ -6,9 +6,7 @@ namespace tessera::mpi::rma {
 
 TargetQueue& PendingAccesses::queue(int rank) {
   Target& target = targets_[rank];
-  if (!target.queue) {
-    target.queue = std::make_unique<TargetQueue>(PeerChannel(communicator_, rank), map_.part(rank).memory.displacement);
-  }
+  if (!target.queue) target.queue = std::make_unique<TargetQueue>(PeerChannel(communicator_, rank), map_.part(rank));
   if (!std::exchange(target.is_listed, true)) busy_.push_back(rank);
   return *target.queue;
 }

@@ -10,7 +10,7 @@
 
 namespace tessera::mpi::rma {
 
-// The accesses that this process has begun and not completed: queued active messages, and unfenced stores.
+// The accesses that this process has begun and not completed: those in a target's queue, and unfenced stores.
 class PendingAccesses {
  public:
   PendingAccesses(const Communicator& communicator, const MemoryMap& map)
