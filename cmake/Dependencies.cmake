@@ -56,5 +56,11 @@ if(TESSERA_PMIX AND NOT WIN32)
   find_path(TESSERA_PMIX_INCLUDE_DIR pmix.h HINTS ${pmix_folder}/pmix2/include ${pmix_folder}/../include)
 endif()
 
+# The plugin transport-ofi loads the library itself, when it opens.
+option(TESSERA_OFI "Build the transport for RDMA cards, if there are libfabric's headers" ON)
+if(TESSERA_OFI AND NOT WIN32)
+  find_path(TESSERA_FABRIC_INCLUDE_DIR rdma/fabric.h)
+endif()
+
 # A shared library from outside the system's folders, such as a module's Boost, is still found after installing.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -8,6 +8,7 @@
 # TESSERA_CONFIG=FILE replaces both files. What is commented out below shows the default.
 
 # For each peer, the first transport that reaches it carries the messages.
+# With RDMA cards, whose traffic is not encrypted, make it [shm, ofi, tcp].
 transport: [shm, tcp]
 
 # How managers prove themselves to each other.
