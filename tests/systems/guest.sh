@@ -41,7 +41,7 @@ install_product() {
   rm -rf "$guest/opt/tessera" "$programs"
   DESTDIR=$guest cmake --install build --prefix /opt/tessera >/dev/null
   cp -r tests/systems/jobs "$programs"
-  cp build/tests/mpi-file-clients-test "$programs"
+  cp build/tests/{mpi-{file-clients,one-sided,rdma}-test,mpi-survivor,conformance/transport-conformance} "$programs"
   for program in tests/systems/programs/*.c; do
     "$guest/opt/tessera/bin/mpicc" -O1 "$program" -o "$programs/$(basename "$program" .c)"
   done
@@ -50,7 +50,7 @@ install_product() {
 
 # The packages that hold the libraries which the product loads.
 libraries_needed() {
-  ldd "$guest"/opt/tessera/bin/{mpiexec,smpd} "$guest"/opt/tessera/lib/libmpi.so 2>/dev/null |
+  ldd "$guest"/opt/tessera/{bin/{mpiexec,smpd},libexec/tessera-agent,lib/libmpi.so,lib/tessera/transport-*.so} 2>/dev/null |
     awk '$3 ~ "^(/usr)?/lib/" { sub("^/usr", "", $3); print "*" $3 }' | sort -u | xargs dpkg-query --search |
     cut -d: -f1 | sort -u
 }
@@ -60,7 +60,8 @@ prepare_guest() {
   make_root "$guest" "${release:?}"
   install_product
   mapfile -t libraries < <(libraries_needed)
-  install_in "$guest" busybox-static dbus hdf5-tools iproute2 kmod nfs-kernel-server procps systemd systemd-sysv \
+  install_in "$guest" busybox-static dbus hdf5-tools ibverbs-providers iproute2 kmod libfabric1 nfs-kernel-server \
+    procps systemd systemd-sysv \
     "${libraries[@]}" "$(dpkg-query --show --showformat '${Depends}' libhdf5-mpich-dev | grep -o 'libhdf5-mpich-[0-9][^ ]*')"
   unpack_kernel
   make_initramfs
