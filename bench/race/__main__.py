@@ -39,7 +39,7 @@ def race(track: Track, groups: list[Group], field: list[Contender], rounds: int)
         print(f"round {number + 1} of {rounds}", file=sys.stderr)
         for group in groups:
             entrants = [entrant for entrant in field if group.raced or entrant.name.startswith(OURS)]
-            for entrant in in_turn(entrants, number):
+            for entrant in in_turn([entrant for entrant in entrants if entrant.has(group.transport)], number):
                 for case, sample in track.run(group, entrant).items():
                     samples[group.name][case][entrant.name].append(sample)
     return samples
@@ -58,6 +58,7 @@ def main() -> None:
         dataclasses.replace(group, cases=cases)
         for group in GROUPS
         if group.name in arguments.groups
+        and field[0].has(group.transport)
         and (cases := tuple(case for case in group.cases if re.search(arguments.only, case)))
     ]
     with tempfile.TemporaryDirectory() as folder:

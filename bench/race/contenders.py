@@ -19,6 +19,9 @@ class Contender:
     flags: dict[str, str] = field(default_factory=dict)  # By transport, as are the variables.
     variables: dict[str, dict[str, str]] = field(default_factory=dict)
 
+    def has(self, transport: str) -> bool:
+        return transport in self.flags or transport in self.variables
+
     def command(self, transport: str, ranks: int) -> list[str]:
         return [str(self.prefix / "bin/mpiexec"), *self.flags.get(transport, "").split(), "-n", str(ranks)]
 
@@ -34,7 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def tessera(prefix: Path, name: str = OURS, flags: str = "") -> Contender:
     if not (prefix / "bin/mpiexec").exists():
         sys.exit(f"bench: there is no {prefix}/bin/mpiexec. Build Tessera first, or give --prefix.")
-    return Contender(name, prefix, True, {"shm": flags, "tcp": f"{flags} --mca transport tcp"})
+    by_transport = {"shm": flags, "tcp": f"{flags} --mca transport tcp"}
+    if (prefix / "lib/tessera/transport-ofi.so").exists():
+        by_transport["ofi"] = f"{flags} --mca transport ofi --mca ofi.provider tcp"
+    return Contender(name, prefix, True, by_transport)
 
 
 def peers(folder: Path) -> list[Contender]:
@@ -57,8 +63,8 @@ def peers(folder: Path) -> list[Contender]:
             "MPICH",
             folder / "mpich",
             True,
-            {"shm": "-bind-to core", "tcp": "-bind-to core"},
-            {"tcp": {"MPIR_CVAR_NOLOCAL": "1", "MPIR_CVAR_CH4_NETMOD": "ofi", **loopback}},
+            dict.fromkeys(("shm", "tcp", "ofi"), "-bind-to core"),
+            dict.fromkeys(("tcp", "ofi"), {"MPIR_CVAR_NOLOCAL": "1", "MPIR_CVAR_CH4_NETMOD": "ofi", **loopback}),
         ),
         Contender(
             "Open MPI",

@@ -34,6 +34,7 @@ TWO_RANKS = (
     # Last, because over TCP two of the peers do not get through it.
     *cases("unexpected", 4096),
 )
+OVER_LIBFABRIC = (*cases("put", 8, 64 * KIB), *cases("get", 8, 64 * KIB), *TWO_RANKS)
 RELAYS = cases("relay", KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB)
 CROWDED = (
     *cases("barrier", 0),
@@ -68,6 +69,7 @@ FLOORS = {
 GROUPS = (
     Group("shm", "Shared memory, 2 ranks", 2, TWO_RANKS),
     Group("tcp", "TCP on loopback, 2 ranks", 2, TWO_RANKS, "tcp"),
+    Group("ofi", "libfabric's tcp provider on loopback, 2 ranks", 2, OVER_LIBFABRIC, "ofi"),
     Group("relay", "Shared memory, 2 ranks, with fresh data", 2, RELAYS),
     Group("crowd8", "Shared memory, 8 ranks", 8, CROWDED),
     Group("crowd32", "Shared memory, 32 ranks", 32, CROWDED),
