@@ -12,8 +12,6 @@ constexpr std::int64_t kLongestTimeoutS = 1'000'000;
 constexpr std::size_t kMessagesPerWindow = 16;
 // Past this size rxm has a protocol of its own, which needs both processes' attention.
 constexpr std::size_t kCardMessageBytes = 16 << 10;
-// With sockets each message costs system calls. This holds 64 KiB of data with all its headers.
-constexpr std::size_t kSocketMessageBytes = 68 << 10;
 // In a socket, the answer to a probe waits behind such a piece.
 constexpr std::size_t kSocketPieceBytes = 16 << 20;
 

@@ -66,7 +66,7 @@ class Transport {
 
   Transport(plugin::Host host, const tessera_transport_setup& setup) : host_(host) {
     try {
-      const StartupScope scope;
+      const StartupScope scope(host.text("ofi.provider"));
       endpoint_.emplace(host, setup);
     } catch (const std::runtime_error& failure) {
       // A login node may share the cluster's settings and lack its cards.

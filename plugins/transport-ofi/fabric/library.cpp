@@ -36,7 +36,7 @@ Library::Library(const std::string& file) {
   look_up(library, "fi_strerror", strerror);
 }
 
-StartupScope::StartupScope() {
+StartupScope::StartupScope(std::string_view provider) {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &mask_);
@@ -60,6 +60,8 @@ StartupScope::StartupScope() {
   // unread. Its own size for that queue takes 68 MiB, although a message that finds no buffer only waits.
   set_default("FI_OFI_RXM_USE_SRX", "1");
   set_default("FI_OFI_RXM_MSG_RX_SIZE", "512");
+  // Above 16 KiB rxm would add a rendezvous of its own, which doubles a message's time. Only sockets can do without.
+  if (provider.starts_with("tcp")) set_default("FI_OFI_RXM_EAGER_LIMIT", std::to_string(kSocketMessageBytes).c_str());
 }
 
 StartupScope::~StartupScope() {

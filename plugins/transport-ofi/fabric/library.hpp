@@ -7,12 +7,17 @@
 
 #include <array>
 #include <csignal>
+#include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace tessera::ofi {
+
+// With sockets each message costs system calls. This holds 64 KiB of data with all its headers.
+inline constexpr std::size_t kSocketMessageBytes = 68 << 10;
 
 // The rest of the interface is inline, and calls through the objects that these give.
 struct Library {
@@ -31,7 +36,7 @@ struct Library {
 // handlers again.
 class StartupScope {
  public:
-  StartupScope();
+  explicit StartupScope(std::string_view provider);
   ~StartupScope();
   StartupScope(const StartupScope&) = delete;
   StartupScope& operator=(const StartupScope&) = delete;
