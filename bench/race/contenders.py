@@ -1,6 +1,7 @@
 """The MPIs in the race, and the best fair way to run each."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -53,6 +54,8 @@ def peers(folder: Path) -> list[Contender]:
         channel = ["--override-channels", "--channel", "conda-forge"]
         subprocess.run(["micromamba", "create", "-qy", "--prefix", folder / name, *channel, package], check=True)
 
+    # libfabric's releases differ more than the MPIs on top of them, so Tessera loads the one that MPICH has.
+    os.environ["TESSERA_OFI_LIBRARY"] = str(folder / "mpich/lib/libfabric.so.1")
     loopback = {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
     open_mpi = "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl"
     intel = {"I_MPI_ROOT": str(folder / "impi"), "FI_PROVIDER_PATH": str(folder / "impi/lib"), **loopback}
