@@ -11,7 +11,7 @@ constexpr tessera_setting kSettings[] = {
     {"bootstrap", TESSERA_SETTING_TEXT, "", "auto", "The plugin with which a rank speaks to another launcher than mpiexec; auto goes by the launcher's variables"},
     {"plugin_path", TESSERA_SETTING_LIST, "", "", "Folders to search for plugins, before the installation's"},
     {"nodes", TESSERA_SETTING_LIST, "", "", "The service's node list: HOST or HOST:SLOTS"},
-    {"log.level", TESSERA_SETTING_TEXT, "", "warning", "How much is logged: error, warning, info or debug"},
+    {"log.level", TESSERA_SETTING_CHOICE, "error,warning,info,debug", "warning", "How much is logged: error, warning, info or debug"},
 
     {"smpd.port", TESSERA_SETTING_INTEGER, "", "8676", "The TCP port on which managers listen"},
     {"smpd.allow_root", TESSERA_SETTING_BOOLEAN, "", "false", "Whether root or SYSTEM may run a job for the network"},
@@ -22,13 +22,13 @@ constexpr tessera_setting kSettings[] = {
     {"smpd.skip_timeout", TESSERA_SETTING_INTEGER, "seconds", "2", "How long a node of the service's list has to show that it is switched on"},
     {"smpd.link_timeout", TESSERA_SETTING_INTEGER, "seconds", "20", "How long another manager's machine may be unreachable before its jobs are ended"},
 
-    {"deadlock", TESSERA_SETTING_TEXT, "", "abort", "What mpiexec does when it has proved a deadlock: abort, warn or off"},
+    {"deadlock", TESSERA_SETTING_CHOICE, "abort,warn,off", "abort", "What mpiexec does when it has proved a deadlock: abort, warn or off"},
     {"mpiexec.grace", TESSERA_SETTING_INTEGER, "seconds", "2", "How long ranks have to end after Ctrl-C, SIGTERM or a timeout, before they are killed"},
     {"trace.events", TESSERA_SETTING_INTEGER, "", "2000000", "The most events in a trace, shared equally among the ranks; each takes 72 bytes"},
 
     {"wait.spin", TESSERA_SETTING_INTEGER, "microseconds", "30", "How long a waiting rank polls before it yields its core"},
     {"wait.yield", TESSERA_SETTING_INTEGER, "microseconds", "2000", "How long a waiting rank yields before it sleeps"},
-    {"protocol", TESSERA_SETTING_TEXT, "", "auto", "Sends every message that it can by one protocol: eager, get or put; auto picks by size"},
+    {"protocol", TESSERA_SETTING_CHOICE, "auto,eager,get,put", "auto", "Sends every message that it can by one protocol: eager, get or put; auto picks by size"},
     {"eager.budget", TESSERA_SETTING_BYTES, "bytes", "48MiB", "The most memory that a rank spends on messages that await their receives"},
     {"huge_pages", TESSERA_SETTING_BOOLEAN, "", "true", "Move the buffers of frequent large messages onto huge pages, which the system pins much faster"},
 

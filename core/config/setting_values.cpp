@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "support/os/environment.hpp"
+#include "support/spelling.hpp"
 #include "support/text.hpp"
 
 namespace tessera {
@@ -61,6 +62,16 @@ std::string normal_list(std::string_view text) {
   return join(items, ",");
 }
 
+std::int64_t index_of_choice(const Setting& setting) {
+  const std::vector<std::string> names = split(setting.spec->unit, ',');
+  const auto found = std::ranges::find(names, lower_case(setting.text));
+  if (found == names.end()) {
+    throw ConfigError(fmt::format("{}: {} must be one of {}, not \"{}\".{}", setting.origin, setting.name,
+                                  join(names, ", "), setting.text, did_you_mean(setting.text, names)));
+  }
+  return found - names.begin();
+}
+
 }  // namespace
 
 std::string with_home_folder(std::string_view text) {
@@ -95,6 +106,10 @@ void set_value(Setting& setting, std::string_view value) {
       break;
     case TESSERA_SETTING_PORT_RANGE:
       setting.text = require(normal_port_range(value), "\"any\", a port or a range such as 50000-50100");
+      break;
+    case TESSERA_SETTING_CHOICE:
+      setting.number = index_of_choice(setting);
+      setting.text = lower_case(value);
       break;
     case TESSERA_SETTING_TEXT:
       setting.text = with_home_folder(value);

@@ -39,15 +39,6 @@ void anchor_plugin_path(std::vector<Assignment>& assignments, const std::filesys
   }
 }
 
-std::size_t choice_in(const Setting& setting, const std::vector<std::string>& names) {
-  const auto found = std::find(names.begin(), names.end(), lower_case(setting.text));
-  if (found == names.end()) {
-    throw ConfigError(fmt::format("{}: {} must be one of {}, not \"{}\".{}", setting.origin, setting.name,
-                                  join(names, ", "), setting.text, did_you_mean(setting.text, names)));
-  }
-  return static_cast<std::size_t>(found - names.begin());
-}
-
 std::vector<Assignment> assignments_in(const std::string& file, bool must_exist) {
   const std::string stand_in = environment_variable(kStandInVariable).value_or("");
   if (stand_in.starts_with(file + '\n')) return parse_settings_file(stand_in.substr(file.size() + 1), file);
@@ -85,21 +76,18 @@ Settings load_from(bool user_file, const std::vector<Override>& overrides) {
   }
 
   Settings settings(std::move(assignments), std::move(files));
-  log::set_level(static_cast<log::Level>(choice_in(settings.get("log.level"), {"error", "warning", "info", "debug"})));
-  // For their complaints, before a job starts.
-  deadlock_action(settings);
-  protocol_setting(settings);
+  log::set_level(static_cast<log::Level>(settings.number("log.level")));
   return settings;
 }
 
 }  // namespace
 
 DeadlockAction deadlock_action(const Settings& settings) {
-  return static_cast<DeadlockAction>(choice_in(settings.get("deadlock"), {"abort", "warn", "off"}));
+  return static_cast<DeadlockAction>(settings.number("deadlock"));
 }
 
 ProtocolSetting protocol_setting(const Settings& settings) {
-  return static_cast<ProtocolSetting>(choice_in(settings.get("protocol"), {"auto", "eager", "get", "put"}));
+  return static_cast<ProtocolSetting>(settings.number("protocol"));
 }
 
 std::string variable_name(std::string_view setting) {

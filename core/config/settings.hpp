@@ -39,7 +39,7 @@ struct Setting {
   std::string name;
   const tessera_setting* spec;
   std::string text;         // in normal form; a list's items are joined by commas
-  std::int64_t number = 0;  // of a boolean, an integer or bytes
+  std::int64_t number = 0;  // of a boolean, an integer or bytes; the index of a choice
   std::string origin;       // as in Assignment, or "default"
 };
 

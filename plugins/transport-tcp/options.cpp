@@ -1,7 +1,6 @@
 #include "plugins/transport-tcp/options.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <stdexcept>
 
 namespace tessera::tcp {
@@ -15,11 +14,8 @@ std::chrono::seconds seconds_in(plugin::Host host, const char* setting) {
 
 Encryption encryption_in(plugin::Host host) {
   const std::string_view text = host.text("tcp.encryption");
-  const auto is_same = [](unsigned char typed, char letter) { return std::tolower(typed) == letter; };
-  for (const Encryption each : {Encryption::between_nodes, Encryption::on, Encryption::off}) {
-    if (std::ranges::equal(text, std::string_view(setting_text(each)), is_same)) return each;
-  }
-  throw std::runtime_error("tcp.encryption must be auto, on or off, not \"" + std::string(text) + "\".");
+  if (text == "off") return Encryption::off;
+  return text == "on" ? Encryption::on : Encryption::between_nodes;
 }
 
 }  // namespace

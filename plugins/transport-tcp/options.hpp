@@ -15,7 +15,7 @@ inline constexpr tessera_setting kTcpSettings[] = {
      "the networks to use, by name or subnet, such as eth1, ib* or 10.0.0.0/8; ^docker0 means all but that"},
     {"rails", TESSERA_SETTING_LIST, "", "", "networks to use at once between nodes, by name or subnet"},
     {"ports", TESSERA_SETTING_PORT_RANGE, "", "any", "the ports on which ranks listen, one for each rank on a node"},
-    {"encryption", TESSERA_SETTING_TEXT, "", "auto",
+    {"encryption", TESSERA_SETTING_CHOICE, "auto,on,off", "auto",
      "auto encrypts between nodes; on, within a node too; off, nowhere"},
     {"require_encryption", TESSERA_SETTING_GUARD, "", "false",
      "refuse jobs whose tcp.encryption is off; no job can switch this off"},

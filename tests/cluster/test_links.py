@@ -53,6 +53,12 @@ def test_nodes_that_disagree_on_encryption_say_so(pair):
     assert "tcp.encryption is" in said.stderr and "one value for all nodes" in said.stderr
 
 
+def test_a_slip_in_a_nodes_encryption_is_named_and_stops_no_job(pair):
+    pair[1].configure(tcp__encryption="of")
+    assert pair[0].run("mpiexec", "--mca", "tcp.encryption", "On", "-hosts", "alpha,beta", TRAFFIC).returncode == 0
+    assert 'tcp.encryption must be one of auto, on, off, not "of"' in pair[1].log()
+
+
 def test_no_job_overrides_a_node_that_requires_encryption(lab, pair):
     pair[1].configure(tcp__require_encryption=True)
     (lab.shared / "own.yaml").write_text("tcp: {encryption: off, require_encryption: false}\n")

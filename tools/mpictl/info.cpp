@@ -31,7 +31,8 @@ void print_text(const Settings& settings, const std::vector<PluginFile>& plugins
 
   fmt::print("\nSettings:\n");
   for (const Setting& setting : settings.all()) {
-    const bool needs_unit = *setting.spec->unit != '\0' && setting.spec->type != TESSERA_SETTING_BYTES;
+    const bool needs_unit = *setting.spec->unit != '\0' && setting.spec->type != TESSERA_SETTING_BYTES &&
+                            setting.spec->type != TESSERA_SETTING_CHOICE;
     fmt::print("  {} = {}{}{}  ({})\n      {}\n", setting.name, setting.text.empty() ? "\"\"" : setting.text,
                needs_unit ? " " : "", needs_unit ? setting.spec->unit : "", setting.origin, setting.spec->help);
   }
@@ -55,13 +56,13 @@ json::value json_of(const PluginFile& file) {
 
 json::value json_of(const Setting& setting) {
   const tessera_setting& spec = *setting.spec;
-  const auto type = static_cast<std::size_t>(spec.type);
+  const auto type = static_cast<std::size_t>(spec.type == TESSERA_SETTING_GUARD ? TESSERA_SETTING_BOOLEAN : spec.type);
   return json::object{{"name", json_text(setting.name)},
                       {"value", json_text(setting.text)},
                       {"origin", json_text(setting.origin)},
                       {"default", json_text(spec.default_value)},
                       {"type", kTypeNames[type < kTypeNames.size() ? type : 0]},
-                      {"unit", json_text(spec.unit)},
+                      {"unit", json_text(spec.type == TESSERA_SETTING_CHOICE ? "" : spec.unit)},
                       {"variable", json_text(variable_name(setting.name))},
                       {"help", json_text(spec.help)}};
 }

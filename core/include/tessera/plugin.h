@@ -41,7 +41,8 @@ typedef enum tessera_setting_type {
   TESSERA_SETTING_BYTES,      /* a number, optionally with KiB, MiB or GiB */
   TESSERA_SETTING_LIST,       /* of texts that hold no comma */
   TESSERA_SETTING_PORT_RANGE, /* "any", a port, or FIRST-LAST */
-  TESSERA_SETTING_GUARD,      /* a boolean that is true if any source says so, the installation's file always included */
+  TESSERA_SETTING_GUARD,  /* a boolean that is true if any source says so, the installation's file always included */
+  TESSERA_SETTING_CHOICE, /* one of the lower-case words that `unit` lists, with commas between them */
 } tessera_setting_type;
 
 /* Users know a plugin's setting as PLUGIN.NAME, such as tcp.ports. */

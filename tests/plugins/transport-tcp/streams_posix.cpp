@@ -245,7 +245,7 @@ TEST(TcpStream, CutLinkFailsWhetherIdleOrBusyButAPeerThatComputesOrIsStoppedDoes
 
 TEST(TcpStream, PeersThatDisagreeOnEncryptionExchangeNothing) {
   Party on(encrypted());
-  Party off(Texts{{"tcp.encryption", "OFF"}});
+  Party off(Texts{{"tcp.encryption", "off"}});
   EXPECT_PRED_FORMAT2(IsSubstring, "tcp.encryption is on here, but off", failure_of(on, off.name(), off.address()));
 
   // The callee does not go by what the caller believes.
