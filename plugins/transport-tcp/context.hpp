@@ -2,6 +2,7 @@
 
 #include <tessera/transport.h>
 
+#include <bitset>
 #include <vector>
 
 #include "plugins/transport-tcp/clock.hpp"
@@ -27,7 +28,8 @@ struct Context {
   Network network{poller, options.congestion};
   RunningClock clock;
   ChunkPool chunks;
-  std::size_t unacknowledged_bytes = 0;  // that all streams keep in order to send them again
+  std::size_t unacknowledged_bytes = 0;    // that all streams keep in order to send them again
+  std::bitset<kMostRails> reported_rails;  // as down; once is enough for all peers
   ProgressThread progress_thread;
 };
 

@@ -58,19 +58,21 @@ void LinkTable::note_news(Link& link) {
 
 ProgressThread::Round LinkTable::progress_round() {
   admit_callers();
-  ProgressThread::Round round{.has_deadlines = listener_.awaits_hellos(), .listeners = context_.network.listeners()};
+  ProgressThread::Round round{.listeners = context_.network.listeners()};
+  if (listener_.awaits_hellos()) round.come_again_within();
   const Time now = context_.clock.now();
   for (const auto& entry : links_) {
     Stream* const stream = entry.second->stream();
     if (stream == nullptr) continue;
-    bool has_news = stream->needs_ticks() && stream->tick(now);
+    bool has_news = stream->tick_period() && stream->tick(now);
     if (stream->is_unsettled()) {
       const bool has_sent = stream->advance();
       round.has_advanced = round.has_advanced || has_sent;
       has_news = has_news || has_sent || !stream->is_unsettled();
     }
     if (has_news || !stream->rails().failure().empty()) note_news(*entry.second);
-    round.has_deadlines = round.has_deadlines || stream->is_unsettled() || stream->needs_ticks();
+    if (stream->is_unsettled()) round.come_again_within();
+    if (const std::optional<Time> period = stream->tick_period()) round.come_again_within(*period);
   }
   return round;
 }

@@ -35,15 +35,16 @@ std::unique_lock<std::mutex> ProgressThread::take_mutex() {
 }
 
 void ProgressThread::run(const std::function<Round()>& round) {
-  for (std::chrono::milliseconds pause = kLongestPause;;) {
+  for (Time pause = kLongestPause;;) {
     std::unique_lock lock = take_mutex();
     if (is_stopping_) return;
     const Round done = round();
     const bool is_busy = done.has_advanced || is_hurried_;
-    pause = is_busy ? kShortestPause : std::min(2 * pause, kLongestPause);
+    pause = is_busy ? kShortestPause : std::min(2 * pause, done.longest_pause.value_or(kLongestPause));
     is_hurried_ = false;
     lock.unlock();
-    wait_set_.wait(done.listeners, is_busy || done.has_deadlines ? static_cast<int>(pause.count()) : -1);
+    wait_set_.wait(done.listeners,
+                   is_busy || done.longest_pause ? static_cast<int>(pause / std::chrono::milliseconds(1)) : -1);
   }
 }
 

@@ -4,21 +4,28 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
+#include "plugins/transport-tcp/clock.hpp"
 #include "plugins/transport-tcp/os/system.hpp"
 
 namespace tessera::tcp {
 
 // Answers calls, connects again and acknowledges while the rank computes. It raises no event, and takes no part in an
-// exchange that goes well: it runs when somebody calls, soon after `hurry`, and otherwise at most once a second.
+// exchange that goes well: it runs when somebody calls, soon after `hurry`, and otherwise at the streams' ticks.
 class ProgressThread {
  public:
+  static constexpr Time kShortestPause = std::chrono::milliseconds(1);
+  static constexpr Time kLongestPause = std::chrono::seconds(1);
+
   struct Round {
-    bool has_advanced = false;   // a connection or its backlog; the next round then comes soon
-    bool has_deadlines = false;  // if not, only a caller or `hurry` brings the next round
+    bool has_advanced = false;          // a connection or its backlog; the next round then comes soon
+    std::optional<Time> longest_pause;  // without one, only a caller or `hurry` brings the next round
     std::vector<Handle> listeners;
+
+    void come_again_within(Time time = kLongestPause) { longest_pause = std::min(time, longest_pause.value_or(time)); }
   };
 
   // Keeps the thread out during a call of the host's. Those calls may nest, but never overlap.
@@ -53,9 +60,6 @@ class ProgressThread {
   void hurry();
 
  private:
-  static constexpr std::chrono::milliseconds kShortestPause{1};
-  static constexpr std::chrono::milliseconds kLongestPause{1000};
-
   void run(const std::function<Round()>& round);
   std::unique_lock<std::mutex> take_mutex();
 

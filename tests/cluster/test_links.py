@@ -109,13 +109,28 @@ def test_an_outage_that_outlasts_the_timeout_ends_the_job_and_names_it(pair):
     assert "has not come back within 2 s (tcp.link_timeout)" in said.stderr
 
 
-def test_rails_share_the_traffic_and_either_may_fail_and_come_back(pair):
-    alpha, beta = pair
+@pytest.fixture
+def railed(pair):
     for rail in (0, 1):
-        alpha.ip(f"link add rail{rail} type veth peer name rail{rail} netns {beta.init}")
+        pair[0].ip(f"link add rail{rail} type veth peer name rail{rail} netns {pair[1].init}")
         for number, host in enumerate(pair, 1):
             host.ip(f"address add 10.8{rail}.0.{number}/24 dev rail{rail}", f"link set rail{rail} up")
-    job = traffic(alpha, "--mca", "tcp.rails", "rail*", "--mca", "tcp.link_timeout", 10)
+    return pair
+
+
+@needs("nft")
+@pytest.mark.parametrize("rail", ["rail0", "rail1"])
+def test_a_rail_that_drops_large_packets_holds_nothing_up(railed, rail):
+    for host in railed:
+        host.firewall(f"iifname {rail} meta length > 1000 drop")
+    job = traffic(railed[0], "--mca", "tcp.rails", "rail*")
+    obey(job, "rounds 300")
+    assert_ends_well(job)
+
+
+def test_rails_share_the_traffic_and_either_may_fail_and_come_back(railed):
+    alpha, beta = railed
+    job = traffic(alpha, "--mca", "tcp.rails", "^eth0")
 
     def await_traffic_on(rail):
         before = sent_bytes(alpha, rail)
@@ -127,5 +142,14 @@ def test_rails_share_the_traffic_and_either_may_fail_and_come_back(pair):
         beta.ip(f"link set {lost} down")
         obey(job, "rounds 50")
         beta.ip(f"link set {lost} up")
-    assert_ends_well(job)
+    obey(job, "rounds 20")
+    assert job.finish().returncode == 0
     assert sent_bytes(alpha, "eth0") < 1 << 20
+
+
+@pytest.mark.long
+def test_a_rail_that_stays_down_is_reported_once_by_each_rank(railed):
+    job = traffic(railed[0], "--mca", "tcp.rails", "rail*")
+    railed[1].ip("link set rail1 down")
+    obey(job, "compute 25")
+    assert job.finish().stderr.count("one of tcp.rails is down") == 2

@@ -32,22 +32,42 @@ class Rule {
     return address.name == name_;
   }
 
+  const std::string& text() const { return name_; }
+
  private:
   std::string name_;
   std::optional<Ip> subnet_;
   int bits_ = Ip::kBits;
 };
 
+// Takes out of `usable` what the rules from the first ^ on match, and gives those before it.
+std::vector<Rule> apply_exclusions(const std::vector<std::string>& rules, const char* setting,
+                                   std::vector<InterfaceAddress>& usable) {
+  std::vector<Rule> wanted;
+  bool is_excluding = false;
+  for (const std::string_view text : rules) {
+    is_excluding = is_excluding || text.starts_with('^');
+    const Rule rule(text.substr(text.starts_with('^') ? 1 : 0), setting);
+    if (is_excluding) {
+      std::erase_if(usable, [&](const InterfaceAddress& address) { return rule.matches(address); });
+    } else {
+      wanted.push_back(rule);
+    }
+  }
+  return wanted;
+}
+
 // A link-local address means nothing without the caller's own name for the link.
 void add(Offer& offer, const Ip& ip) {
   if (!ip.is_link_local() && std::ranges::count(offer.ips, ip) == 0) offer.ips.push_back(ip);
 }
 
-[[noreturn]] void reject_rules(const std::vector<std::string>& rules, const std::string& setting) {
+[[noreturn]] void reject_rules(const std::vector<std::string>& rules, const std::string& setting,
+                               const std::vector<InterfaceAddress>& present) {
   std::string asked;
   for (const std::string& rule : rules) asked += (asked.empty() ? "\"" : ", \"") + rule + '"';
   std::string found;
-  for (const InterfaceAddress& address : interface_addresses()) {
+  for (const InterfaceAddress& address : present) {
     found += (found.empty() ? "" : ", ") + address.name + " (" + address.ip.text() + ")";
   }
   throw std::runtime_error(setting + " matches no interface of this node that is up. Asked for: " + asked +
@@ -68,24 +88,14 @@ Offer choose_offer(const std::vector<std::string>& rules, const std::vector<std:
   }
 
   std::vector<InterfaceAddress> usable = interface_addresses();
-  std::vector<Rule> wanted;
-  bool is_excluding = false;  // from the first ^ on
-  for (const std::string_view text : rules) {
-    is_excluding = is_excluding || text.starts_with('^');
-    if (is_excluding) {
-      const Rule rule(text.substr(text.starts_with('^') ? 1 : 0), "tcp.interfaces");
-      std::erase_if(usable, [&](const InterfaceAddress& address) { return rule.matches(address); });
-    } else {
-      wanted.emplace_back(text, "tcp.interfaces");
-    }
-  }
+  const std::vector<Rule> wanted = apply_exclusions(rules, "tcp.interfaces", usable);
   if (!wanted.empty()) offer = {.is_exclusive = true};
   for (const Rule& rule : wanted) {
     for (const InterfaceAddress& address : usable) {
       if (rule.matches(address)) add(offer, address.ip);
     }
   }
-  if (offer.ips.empty()) reject_rules(rules, "tcp.interfaces");
+  if (offer.ips.empty()) reject_rules(rules, "tcp.interfaces", interface_addresses());
   if (offer.is_exclusive) return offer;
 
   const auto is_proven = [&](const InterfaceAddress& address) { return std::ranges::count(proven, address.ip) > 0; };
@@ -101,11 +111,13 @@ RailChoice choose_rails(const std::vector<std::string>& rules) {
   if (rules.empty()) return choice;
   std::vector<InterfaceAddress> usable = interface_addresses();
   std::erase_if(usable, [](const InterfaceAddress& each) { return each.ip.is_link_local() || each.ip.is_loopback(); });
+  const std::vector<InterfaceAddress> present = usable;
   std::vector<std::string> taken;
-  for (const std::string& text : rules) {
-    const Rule rule(text, "tcp.rails");
+  std::vector<Rule> wanted = apply_exclusions(rules, "tcp.rails", usable);
+  if (wanted.empty()) wanted.emplace_back("*", "tcp.rails");
+  for (const Rule& rule : wanted) {
     if (std::ranges::none_of(usable, [&](const InterfaceAddress& each) { return rule.matches(each); })) {
-      choice.unmatched.push_back(text);
+      choice.unmatched.push_back(rule.text());
     }
     for (const InterfaceAddress& address : usable) {
       if (!rule.matches(address) || std::ranges::count(taken, address.name) > 0) continue;
@@ -113,7 +125,7 @@ RailChoice choose_rails(const std::vector<std::string>& rules) {
       choice.ips.push_back(address.ip);
     }
   }
-  if (choice.ips.empty()) reject_rules(rules, "tcp.rails");
+  if (choice.ips.empty()) reject_rules(rules, "tcp.rails", present);
   if (choice.ips.size() > kMostRails) {
     throw std::runtime_error("tcp.rails matches " + std::to_string(choice.ips.size()) +
                              " interfaces, and the limit is " + std::to_string(kMostRails) + ".");

@@ -12,6 +12,7 @@ constexpr Time kFirstPause = 1ms;
 constexpr Time kLongestPause = 500ms;
 // While another rail carries the traffic.
 constexpr Time kLongestIdlePause = 8s;
+constexpr Time kReportedAfter = 10s;
 // The time that it takes to notice that an outage has ended.
 constexpr Time kLastChance = 1500ms;
 
@@ -44,6 +45,7 @@ void Rails::call(const Address& peer, const Candidates& candidates) {
 
 void Rails::start_call(std::size_t index, Time pause) {
   Rail& rail = rails_[index];
+  rail.down_since = context_.clock.now();
   is_calling_ = true;
   context_.progress_thread.hurry();
   if (rail.candidates.empty()) return;
@@ -89,6 +91,10 @@ void Rails::answer(Caller caller) {
 }
 
 void Rails::establish(Rail& rail, Connection connection) {
+  // While all were down, it was no single rail's fault.
+  if (!is_connected()) {
+    for (Rail& each : rails_) each.down_since = context_.clock.now();
+  }
   rail.connector = nullptr;
   rail.is_connected = rail.has_worked = true;
   if (outage_ && outage_->cause.empty()) outage_.reset();
@@ -115,7 +121,7 @@ void Rails::advance() {
     rail.own_call = success->serial;
     establish(rail, std::move(success->connection));
   }
-  if (is_connected()) return;
+  if (is_connected()) return report_dead_rails();
 
   bool has_hope = false;
   bool awaits_welcome = false;
@@ -132,6 +138,17 @@ void Rails::advance() {
     }
   }
   if (!has_hope || (is_overdue() && !awaits_welcome)) explain_and_give_up();
+}
+
+void Rails::report_dead_rails() {
+  for (std::size_t index = 0; index < rails_.size(); ++index) {
+    const Rail& rail = rails_[index];
+    if (!rail.connector || context_.reported_rails[index] || rail.connector->has_said_hello()) continue;
+    if (context_.clock.now() - rail.down_since < kReportedAfter) continue;
+    context_.reported_rails[index] = true;
+    context_.host.log(TESSERA_LOG_WARNING, "tcp: one of tcp.rails is down: connecting " + rail.connector->failures() +
+                                               ". The others carry on.");
+  }
 }
 
 bool Rails::is_overdue() const {
@@ -168,7 +185,8 @@ void Rails::explain_and_give_up() {
   }
   const auto within = [](std::chrono::seconds timeout) { return " within " + std::to_string(timeout.count()) + " s"; };
   if (outage_->cause.empty()) {
-    const std::string deadline = is_overdue() ? ", and no connection" + within(context_.options.connect_timeout) : "";
+    const std::string deadline =
+        is_overdue() ? ", and no connection" + within(context_.options.connect_timeout) + " (tcp.connect_timeout)" : "";
     return give_up("connecting " + calls + deadline + "." + kFirewallHint);
   }
   std::string text = outage_->cause + (calls.empty() ? "" : "; connecting again " + calls);

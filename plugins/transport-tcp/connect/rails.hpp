@@ -59,6 +59,7 @@ class Rails {
     std::unique_ptr<Connector> connector;
     bool is_connected = false;
     bool has_worked = false;
+    Time down_since{};
     std::uint32_t own_call = 0;  // the serial of its connection, if that is our call
   };
 
@@ -74,6 +75,7 @@ class Rails {
   void establish(Rail& rail, Connection connection);
   Connector::Effort effort() const;
   bool is_overdue() const;
+  void report_dead_rails();
   void explain_and_give_up();
 
   Context& context_;

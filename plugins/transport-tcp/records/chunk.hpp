@@ -18,7 +18,7 @@ struct RecordHeader {
   std::uint64_t position;      // of the payload
   std::uint64_t acknowledged;  // all before this has arrived here
   std::uint64_t limit;         // there is room here for all before this
-  std::uint32_t asked_bytes;   // in this connection's records that have asked for an answer, modulo 2^32
+  std::uint32_t asked_bytes;   // of this connection's records that have asked for an answer, modulo 2^32
   std::uint32_t flags;
 };
 

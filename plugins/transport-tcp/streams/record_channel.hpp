@@ -43,8 +43,10 @@ class RecordChannel {
   const std::size_t rail;
   RecordReader reader;
   RateEstimate rate;
-  std::uint32_t asked_bytes = 0;  // as in the header
-  bool owes_answer = true;        // at first, since the last one may have been lost
+  std::uint32_t asked_bytes = 0;      // as in the header
+  std::uint64_t relied_on_until = 0;  // the end of the last chunk that no other connection has carried
+  bool is_lagging = false;            // until it has answered all
+  bool owes_answer = true;            // at first, since the last one may have been lost
 
  private:
   Cipher cipher_;

@@ -1,16 +1,16 @@
 #include "plugins/transport-tcp/streams/remote_stream.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace tessera::tcp {
 namespace {
 
 // With less news than this, the acknowledgement waits for a record that goes the other way, or for the next tick.
 constexpr std::size_t kAnswerStep = kWindow / 8;
-// The time that a smaller record takes says more about a rail's latency than about its rate.
-constexpr std::size_t kSmallestTimed = 16 << 10;
-// A little less than the progress thread's longest pause, so that each of those ends in a tick.
-constexpr std::chrono::milliseconds kLongestTick{900};
+constexpr std::chrono::milliseconds kLongestTick{1000};
+// While several rails could take over from each other.
+constexpr std::chrono::milliseconds kRailTick{100};
 
 }  // namespace
 
@@ -22,10 +22,14 @@ RemoteStream::~RemoteStream() {
 
 void RemoteStream::adopt(Connection connection) {
   const auto is_replaced = [&](const RecordChannel& channel) { return channel.rail == connection.rail; };
-  if (channels_.remove_if(is_replaced) > 0) outgoing_.rewind();
+  const auto replaced = std::ranges::find_if(channels_, is_replaced);
+  if (replaced != channels_.end()) {
+    if (is_relied_on(*replaced)) rewind();
+    channels_.erase(replaced);
+  }
   channels_.emplace_back(std::move(connection), context_.chunks);
   if (outgoing_.is_empty()) rails_.note_progress();
-  connected_at_ = next_tick_ = context_.clock.now();
+  connected_at_ = last_tick_ = context_.clock.now();
   stalled_since_.reset();
   is_catching_up_ = true;
   has_asked_ = false;
@@ -37,14 +41,20 @@ void RemoteStream::adopt(Connection connection) {
 void RemoteStream::drop(Channels::iterator channel, const Rails::Loss& loss) {
   const std::size_t rail = channel->rail;
   reset_on_close(channel->socket.handle());  // The system would go on sending, and the peer would not hear of the end.
+  if (is_relied_on(*channel)) rewind();
   channels_.erase(channel);
-  outgoing_.rewind();
-  is_catching_up_ = true;
   has_asked_ = false;
   stalled_since_.reset();
   for (RecordChannel& other : channels_) other.owes_answer = true;
   rails_.call_again(rail, loss);
   rails_.advance();
+}
+
+void RemoteStream::rewind() {
+  outgoing_.rewind();
+  for (RecordChannel& channel : channels_) channel.relied_on_until = 0;
+  is_catching_up_ = true;
+  context_.progress_thread.hurry();
 }
 
 void RemoteStream::fail(std::string reason) {
@@ -69,7 +79,8 @@ std::size_t RemoteStream::write(std::span<const std::byte> first, std::span<cons
 }
 
 bool RemoteStream::is_flushed() const {
-  return channels_.empty() || (!outgoing_.has_unsent() && std::ranges::all_of(channels_, &RecordChannel::has_room));
+  const auto holds_back = [this](const RecordChannel& channel) { return !channel.has_room() && is_relied_on(channel); };
+  return channels_.empty() || (!outgoing_.has_unsent() && std::ranges::none_of(channels_, holds_back));
 }
 
 bool RemoteStream::advance() {
@@ -87,7 +98,10 @@ bool RemoteStream::send_chunks() {
     Chunk& chunk = *outgoing_.next_unsent();
     RecordChannel& channel = quickest_channel(chunk.size());
     if (!channel.has_room()) break;
-    send(channel, chunk, channels_.size() > 1 && chunk.size() >= kSmallestTimed);
+    const bool is_timed = channels_.size() > 1 && chunk.size() >= kSmallestTimed;
+    send(channel, chunk, is_timed);
+    channel.relied_on_until = chunk.header().position + chunk.size();
+    if (is_timed) send_trials(chunk);
     outgoing_.mark_sent();
     has_sent = true;
   }
@@ -96,12 +110,20 @@ bool RemoteStream::send_chunks() {
   return has_sent;
 }
 
+// The chunk counts twice, since a slow rail that is a little late holds up more than it has gained.
 RecordChannel& RemoteStream::quickest_channel(std::size_t bytes) {
   if (channels_.size() == 1) return channels_.front();
-  const Time now = context_.clock.now();
   return *std::ranges::min_element(channels_, {}, [&](const RecordChannel& channel) {
-    return bytes >= kSmallestTimed && channel.rate.is_stale(now) ? 0 : channel.rate.seconds_for(bytes);
+    return std::tuple(channel.is_lagging, !channel.rate.is_measured(), channel.rate.seconds_for(2 * bytes));
   });
+}
+
+void RemoteStream::send_trials(Chunk& chunk) {
+  for (RecordChannel& channel : channels_) {
+    if (!channel.rate.is_idle() || !channel.has_room() || !channel.rate.needs_trial(context_.clock.now())) continue;
+    channel.rate.start_trial();
+    send(channel, chunk, true);
+  }
 }
 
 void RemoteStream::send(RecordChannel& channel, Chunk& chunk, bool asks_answer) {
@@ -110,7 +132,7 @@ void RemoteStream::send(RecordChannel& channel, Chunk& chunk, bool asks_answer) 
   channel.owes_answer = false;
   chunk.set_header({chunk.header().position, told_received_, told_limit_, channel.asked_bytes,
                     asks_answer ? RecordHeader::kAsksAnswer : 0});
-  if (asks_answer) channel.rate.note_sent(chunk.size(), context_.clock.now());
+  if (asks_answer) channel.rate.note_sent(sealed_size(chunk.size()), context_.clock.now());
   channel.send(chunk);
 }
 
@@ -122,12 +144,17 @@ std::size_t RemoteStream::untold_bytes() const {
 void RemoteStream::send_answers() {
   const bool asks = wants_answer_ && !channels_.empty() && is_flushed();
   if (asks) wants_answer_ = false;
+  const bool is_due = asks || untold_bytes() >= kAnswerStep;
   for (RecordChannel& channel : channels_) {
-    if (!channel.has_room() || !(asks || channel.owes_answer || untold_bytes() >= kAnswerStep)) continue;
-    Chunk bare = context_.chunks.take(0);
-    bare.set_header({});
-    send(channel, bare, asks);
+    channel.owes_answer = channel.owes_answer || is_due;
+    if (channel.has_room() && channel.owes_answer) send_bare(channel, asks);
   }
+}
+
+void RemoteStream::send_bare(RecordChannel& channel, bool asks_answer) {
+  Chunk bare = context_.chunks.take(0);
+  bare.set_header({});
+  send(channel, bare, asks_answer);
 }
 
 void RemoteStream::ask_for_answer() {
@@ -186,21 +213,29 @@ bool RemoteStream::take(RecordChannel& channel, Chunk chunk) {
   if (outgoing_.acknowledged() > before) {
     rails_.note_progress();
     stalled_since_.reset();
+    asked_rails_at_.reset();
     has_asked_ = false;
   }
   if (channel.rate.is_news(header.asked_bytes)) channel.rate.note_arrived(header.asked_bytes, context_.clock.now());
+  if (channel.rate.is_idle()) channel.is_lagging = false;
   if ((header.flags & RecordHeader::kAsksAnswer) != 0) {
-    channel.asked_bytes += static_cast<std::uint32_t>(chunk.size());
+    channel.asked_bytes += static_cast<std::uint32_t>(sealed_size(chunk.size()));
     channel.owes_answer = true;
   }
   return incoming_.add(std::move(chunk));
 }
 
+std::optional<Time> RemoteStream::tick_period() const {
+  if (!rails_.failure().empty()) return std::nullopt;
+  return channels_.size() > 1 ? kRailTick : kLongestTick;
+}
+
 // A new connection ticks more often, so that the peer of a short job does not wait a second to close. The window bounds
 // the reading.
 bool RemoteStream::tick(Time now) {
-  if (now < next_tick_) return false;
-  next_tick_ = now + std::min<Time>((now - connected_at_) / 2, kLongestTick);
+  const Time period = channels_.size() > 1 && !outgoing_.is_empty() ? kRailTick : kLongestTick;
+  if (now - last_tick_ < std::min<Time>(period * 9 / 10, (last_tick_ - connected_at_) / 2)) return false;
+  last_tick_ = now;
   bool has_news = false;
   for (std::size_t reads = 0; reads < kWindow / kLargestPayload && read_ahead(); ++reads) has_news = true;
   for (RecordChannel& channel : channels_) channel.owes_answer = channel.owes_answer || untold_bytes() > 0;
@@ -215,8 +250,31 @@ void RemoteStream::check_for_stall() {
   const Time now = context_.clock.now();
   const Time stalled = now - stalled_since_.value_or(now);
   stalled_since_ = now - stalled;
+  if (channels_.size() > 1 && stalled >= kRailTick / 2) check_for_lag(now);
   if (stalled < 2 * context_.options.silence().limit) return;
   while (!channels_.empty() && rails_.failure().empty()) drop(channels_.begin(), {"nothing was acknowledged"});
+}
+
+// A peer that computes answers late on all rails alike, so only a rail that is silent while another answers is blamed.
+void RemoteStream::check_for_lag(Time now) {
+  if (!asked_rails_at_) {
+    for (RecordChannel& channel : channels_) {
+      if (channel.has_room()) send_bare(channel, true);
+    }
+    asked_rails_at_ = now;
+    return;
+  }
+  const auto has_answered = [](const RecordChannel& channel) { return channel.rate.is_idle() && channel.has_room(); };
+  if (now - *asked_rails_at_ < kRailTick / 2 || std::ranges::none_of(channels_, has_answered)) return;
+  asked_rails_at_.reset();
+  bool must_resend = false;
+  for (RecordChannel& channel : channels_) {
+    if (has_answered(channel)) continue;
+    channel.is_lagging = true;
+    channel.rate.start_trial();
+    must_resend = must_resend || is_relied_on(channel);
+  }
+  if (must_resend) rewind();
 }
 
 void RemoteStream::watch(bool for_input, bool /*for_room*/) {

@@ -15,6 +15,9 @@ namespace tessera::tcp {
 // until the peer has acknowledged it. When a connection ends, all that is unacknowledged goes again, on the others or
 // on the next; the peer drops what it has already. A sender never passes the limit that its peer has given it, so the
 // peer can always read on, and acknowledgements are never stuck behind data.
+//
+// One bad rail must not hold up the stream. So a rail is tried with copies before it is relied on, and if the stream
+// stalls while one rail answers and another does not, what is unacknowledged goes again without the silent one.
 class RemoteStream final : public Stream {
  public:
   using Stream::Stream;
@@ -27,7 +30,7 @@ class RemoteStream final : public Stream {
   bool is_flushed() const override;
   bool advance() override;
   bool is_unsettled() const override { return rails_.is_calling() || is_catching_up_; }
-  bool needs_ticks() const override { return rails_.failure().empty(); }
+  std::optional<Time> tick_period() const override;
   bool tick(Time now) override;
   void watch(bool for_input, bool for_room) override;
   bool can_coalesce() const override { return rails_.count() == 1 && !channels_.empty(); }
@@ -44,7 +47,11 @@ class RemoteStream final : public Stream {
 
   bool send_chunks();
   RecordChannel& quickest_channel(std::size_t bytes);
+  void send_trials(Chunk& chunk);
+  bool is_relied_on(const RecordChannel& channel) const { return channel.relied_on_until > outgoing_.acknowledged(); }
+  void rewind();
   void send(RecordChannel& channel, Chunk& chunk, bool asks_answer);
+  void send_bare(RecordChannel& channel, bool asks_answer);
   void send_answers();
   void ask_for_answer();
   std::size_t untold_bytes() const;
@@ -52,6 +59,7 @@ class RemoteStream final : public Stream {
   bool read_from(Channels::iterator channel);
   bool take(RecordChannel& channel, Chunk chunk);
   void check_for_stall();
+  void check_for_lag(Time now);
   void update_watches();
 
   Channels channels_;
@@ -65,7 +73,8 @@ class RemoteStream final : public Stream {
   bool has_warned_of_forgery_ = false;
   bool wants_input_ = true;
   Time connected_at_{};
-  Time next_tick_{};
+  Time last_tick_{};
+  std::optional<Time> asked_rails_at_;
   std::optional<Time> stalled_since_;  // the first tick that has found the oldest chunk unacknowledged
 };
 

@@ -35,8 +35,8 @@ class Stream {
   virtual bool advance() = 0;
   // If so, `advance` is due soon, even while the rank computes.
   virtual bool is_unsettled() const = 0;
-  // Whether `tick` is due at least once a second. That returns whether there is news for the reader or the writer.
-  virtual bool needs_ticks() const { return false; }
+  // The longest pause between calls of `tick`, if it needs any. That returns whether there is news for the link.
+  virtual std::optional<Time> tick_period() const { return std::nullopt; }
   virtual bool tick(Time /*now*/) { return false; }
 
   // Which of its sockets' states make the token ready. Unflushed bytes always ask for room.
