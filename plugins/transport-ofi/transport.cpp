@@ -30,6 +30,8 @@ class Transport {
       {"link_timeout", TESSERA_SETTING_INTEGER, "seconds", "25",
        "how long another process may be silent before its link counts as broken; 0 is for ever"},
       {"eager", TESSERA_SETTING_BYTES, "bytes", "128KiB", "larger messages wait for their receive, and move by RDMA"},
+      {"forbidden", TESSERA_SETTING_GUARD, "", "false",
+       "refuse jobs that name this transport; no job can switch this off"},
   };
 
   // The host's way into a link.
@@ -65,6 +67,9 @@ class Transport {
   }
 
   Transport(plugin::Host host, const tessera_transport_setup& setup) : host_(host) {
+    if (host.number("ofi.forbidden") != 0) {
+      throw std::runtime_error("this node's settings forbid it (ofi.forbidden).\n  Take ofi out of transport.");
+    }
     try {
       const StartupScope scope(host.text("ofi.provider"));
       endpoint_.emplace(host, setup);

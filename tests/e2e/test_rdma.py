@@ -44,6 +44,10 @@ def test_an_unknown_card_gets_the_list() -> None:
     assert 'ofi.domain is "mlx9_9", which this node lacks. It has: ' in complaint(domain="mlx9_9")
 
 
+def test_a_node_can_forbid_it() -> None:
+    assert "this node's settings forbid it" in complaint(forbidden="yes")
+
+
 def test_a_missing_libfabric_is_named_with_its_package(tmp_path: Path) -> None:
     assert "libfabric1" in complaint(library=str(tmp_path / "libfabric.so.1"))
 
