@@ -64,7 +64,7 @@ def test_jobs_start_and_end_among_resets(calm_pair: list[Host]) -> None:
 
 
 def test_signals_arrive_once_among_resets(calm_pair: list[Host]) -> None:
-    script = "trap 'echo $((n += 1))' USR1; trap 'echo end; exit' USR2; echo up; while :; do sleep 1 & wait; done"
+    script = "trap 'echo $((n += 1))' USR1; trap 'echo end; exit 0' USR2; echo up; while :; do sleep 1 & wait; done"
     job = calm_pair[0].start("mpiexec", "-host", "beta", "sh", "-c", script)
     assert job.read_line() == "up"
     mpiexec = job.pid

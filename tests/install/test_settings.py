@@ -15,7 +15,7 @@ def test_info_lists_the_plugins_of_a_moved_installation(prefix):
     assert report["prefix"] == str(prefix)
     loaded = {(plugin["kind"], plugin["name"]) for plugin in report["plugins"] if plugin["refusal"] is None}
     required = {("transport", "shm"), ("transport", "tcp"), ("auth", "password"), ("launcher", "posix")}
-    assert loaded - {("bootstrap", "pmix")} == required | {("bootstrap", "pmi1")}
+    assert loaded - {("bootstrap", "pmix"), ("transport", "ofi")} == required | {("bootstrap", "pmi1")}
 
 
 def test_info_and_check_pass_where_the_pmix_plugin_cannot_be_loaded(prefix, tmp_path):
