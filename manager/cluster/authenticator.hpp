@@ -36,6 +36,7 @@ class Authenticator {
   // Greets, proves and leaves the channel encrypted. Gives the one user for whom the peer may speak, or nothing for a
   // manager. The channel needs a deadline.
   Task<std::optional<std::string>> shake_hands(Channel& channel, tessera_auth_role role, std::string peer_address);
+  double seconds_until_next_call(const std::string& address) const { return calls_.seconds_to_wait(address); }
 
  private:
   using Handshake = std::unique_ptr<tessera_handshake, void (*)(tessera_handshake*)>;

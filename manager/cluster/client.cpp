@@ -83,6 +83,10 @@ Task<Call> call_manager(EventLoop& loop, TcpOptions options, Authenticator& auth
     } catch (const ConnectionError& error) {
       if (error.cause() != ConnectionError::Cause::reset || Clock::now() > deadline) throw;
     }
+    // A handshake that was cut may count as a guess. A connection that waited out that penalty would be reset too.
+    for (const std::string& address : connect_request.addresses) {
+      pause = std::max(pause, authenticator.seconds_until_next_call(address));
+    }
     co_await sleep_for(pause);
   }
 }

@@ -32,6 +32,12 @@ Task<Throttle::Turn> Throttle::take_turn(std::string key, const Channel& channel
   co_return Turn(record);
 }
 
+double Throttle::seconds_to_wait(const std::string& key) const {
+  const auto entry = records_.find(key);
+  if (entry == records_.end()) return 0;
+  return std::max(0.0, std::chrono::duration<double>(entry->second->free_at - Clock::now()).count());
+}
+
 std::shared_ptr<Throttle::Record> Throttle::record_for(const std::string& key) {
   std::erase_if(records_, [now = Clock::now()](const auto& entry) {
     const Record& record = *entry.second;

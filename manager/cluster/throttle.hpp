@@ -45,6 +45,8 @@ class Throttle {
 
   // Throws if the channel is closed meanwhile, as its deadline does.
   Task<Turn> take_turn(std::string key, const Channel& channel);
+  // Until the last failure's penalty is over.
+  double seconds_to_wait(const std::string& key) const;
 
  private:
   std::shared_ptr<Record> record_for(const std::string& key);

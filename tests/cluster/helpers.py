@@ -1,3 +1,4 @@
+import math
 import os
 import random
 import re
@@ -57,11 +58,11 @@ def reset(host: Host, which: str = "") -> int:
 
 
 class Resets:
-    """Resets connections, at random moments and ends, for as long as it is entered."""
+    """Resets connections, at random moments and ends, for as long as it is entered or until it has hit `most`."""
 
-    def __init__(self, hosts: list[Host], which: str = "") -> None:
+    def __init__(self, hosts: list[Host], which: str = "", most: float = math.inf) -> None:
         self.count = 0
-        self._hosts, self._which = hosts, which
+        self._hosts, self._which, self._most = hosts, which, most
         self._over = Event()
         self._thread = ThreadPoolExecutor(1)
 
@@ -75,7 +76,7 @@ class Resets:
         self._outcome.result()
 
     def _run(self) -> None:
-        while not self._over.wait(random.choice((0, 0.002, 0.03))):
+        while self.count < self._most and not self._over.wait(random.choice((0, 0.002, 0.03))):
             self.count += reset(random.choice(self._hosts), self._which)
 
 

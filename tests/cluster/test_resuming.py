@@ -55,12 +55,16 @@ def test_resets_lose_repeat_and_reorder_nothing_of_the_console(calm_pair: list[H
 
 def test_jobs_start_and_end_among_resets(calm_pair: list[Host]) -> None:
     alpha, _ = calm_pair
-    with Resets(calm_pair, MANAGERS) as resets:
-        while resets.count < 60:
+    count = 0
+    # Few for each job, since a handshake that is cut may be slowed as a guess at the password is.
+    while count < 30:
+        with Resets(calm_pair, MANAGERS, most=2) as first:
             assert hosts_by_rank(alpha.run("mpiexec", "-hosts", "alpha,beta", ACTOR, "hello")) == ["alpha", "beta"]
+        with Resets(calm_pair, MANAGERS, most=2) as second:
             result = alpha.run("mpiexec", *DIRECT, "-host", "beta", "sh", "-c", "echo once >>runs; cat runs; exit 7")
-            assert (result.returncode, result.stdout) == (7, "once\n"), result
-            alpha.admin("rm", "runs")
+        assert (result.returncode, result.stdout) == (7, "once\n"), result
+        alpha.admin("rm", "runs")
+        count += first.count + second.count
 
 
 def test_signals_arrive_once_among_resets(calm_pair: list[Host]) -> None:
