@@ -12,8 +12,8 @@ function(tessera_sources target)
     list(FILTER sources EXCLUDE REGEX "_windows\\.(c|cpp)$")
   endif()
   target_sources(${target} PRIVATE ${sources})
-  # In a unity build, the macros of windows.h would reach the files that follow.
-  list(FILTER sources INCLUDE REGEX "_windows\\.cpp$")
+  # In a unity build, the macros of a system's headers would reach the files that follow.
+  list(FILTER sources INCLUDE REGEX "_(posix|windows)\\.(c|cpp)$")
   set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
