@@ -67,6 +67,7 @@ mount --bind "$own/settings" "$own/srv/tessera/etc"
 mount --bind "$1/shared" "$own/srv/shared"
 mount --rbind "$own/srv" /srv
 for folder in /run /var/log /dev/shm /tmp; do mount -t tmpfs none $folder; done
+mount -t tmpfs -o mode=755 none /var/lib
 """
 
 

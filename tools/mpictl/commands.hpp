@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,9 +11,11 @@
 namespace tessera::mpictl {
 
 struct Invocation {
-  std::string operand;  // if the command takes one
-  bool json = false;
-  std::vector<Override> overrides;  // from --mca and --port
+  bool has(const std::string& flag) const { return flags.contains(flag); }
+
+  std::vector<std::string> operands;
+  std::map<std::string, std::string> flags;  // the command's own, such as "json", each with its value if it takes one
+  std::vector<Override> overrides;           // from --mca and --port
   std::optional<std::string> phrase;
 };
 

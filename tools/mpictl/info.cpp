@@ -90,7 +90,7 @@ int info(const Invocation& invocation) {
   Settings settings = Settings::load(invocation.overrides);
   Plugins plugins(settings);
   const std::vector<PluginFile> found = plugins.survey();
-  (invocation.json ? print_json : print_text)(settings, found);
+  (invocation.has("json") ? print_json : print_text)(settings, found);
   plugins.check_settings();
   plugins.chosen_transports();
   for (const char* kind : {"auth", "launcher", "bootstrap"}) {

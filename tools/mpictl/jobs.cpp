@@ -108,19 +108,19 @@ int jobs(const Invocation& invocation) {
   Jobs found = ask_mpiexecs(survey, local_endpoints(kJobEndpointPrefix), request);
   ask_managers(survey, request, found);
   std::ranges::sort(found, {}, [](const JobSummary& job) { return std::tie(job.started, job.id); });
-  invocation.json ? print_json(found) : print_table(found);
+  invocation.has("json") ? print_json(found) : print_table(found);
   return 0;
 }
 
 // Its mpiexec ends a job gently. Where that is on another machine, or does not answer, the nodes end their parts.
 int kill(const Invocation& invocation) {
   Survey survey(invocation);
-  const Frame request = framed(Kill{invocation.operand});
-  Jobs ended = ask_mpiexecs(survey, {std::string(kJobEndpointPrefix) + invocation.operand}, request);
+  const Frame request = framed(Kill{invocation.operands[0]});
+  Jobs ended = ask_mpiexecs(survey, {std::string(kJobEndpointPrefix) + invocation.operands[0]}, request);
   if (ended.empty()) ask_managers(survey, request, ended);
   if (ended.empty()) {
     throw std::runtime_error(
-        fmt::format("no job {} of yours answers. \"mpictl jobs\" lists them.", invocation.operand));
+        fmt::format("no job {} of yours answers. \"mpictl jobs\" lists them.", invocation.operands[0]));
   }
   return 0;
 }

@@ -1,14 +1,17 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/program_options/cmdline.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <cstdio>
+#include <set>
 #include <string_view>
 
 #include "core/log/log.hpp"
 #include "support/os/installation.hpp"
 #include "support/spelling.hpp"
+#include "support/text.hpp"
 #include "tools/mpictl/commands.hpp"
 
 namespace tessera::mpictl {
@@ -16,21 +19,30 @@ namespace {
 
 namespace po = boost::program_options;
 
+struct Flag {
+  const char* name;  // of one letter, it has one dash
+  const char* value = nullptr;
+};
+
 struct Command {
   std::string_view name;
-  std::string_view operand;  // empty for none
-  bool has_json;
+  std::string_view operands;  // as the help shows them: "[A]" may be left out, and "A..." repeated
+  std::vector<Flag> flags;
   int (*run)(const Invocation&);
   std::string_view summary;
 };
 
-constexpr Command kCommands[] = {
-    {"info", "", true, info, "the version, the plugins, and every setting with its value and origin"},
-    {"check", "", false, check, "checks the settings and every node, and says how to mend each fault"},
-    {"jobs", "", true, jobs, "your running jobs; for an administrator, everybody's"},
-    {"kill", "JOB", false, kill, "ends a job"},
-    {"why", "JOB", false, why, "what each rank of a running job is waiting for"},
-};
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all{
+      {"info", "", {{"json"}}, info, "the version, the plugins, and every setting with its value and origin"},
+      {"check", "", {}, check, "checks the settings and every node, and says how to mend each fault"},
+
+      {"jobs", "", {{"json"}}, jobs, "your running jobs; for an administrator, everybody's"},
+      {"kill", "JOB", {}, kill, "ends a job"},
+      {"why", "JOB", {}, why, "what each rank of a running job is waiting for"},
+  };
+  return all;
+}
 
 struct CommandLine {
   Invocation invocation;
@@ -39,14 +51,35 @@ struct CommandLine {
   bool wants_version = false;
 };
 
+std::string spelling_of(std::string_view flag) { return fmt::format("{}{}", flag.size() == 1 ? "-" : "--", flag); }
+
 std::string synopsis(const Command& command) {
-  return fmt::format("{}{}{}{}", command.name, command.operand.empty() ? "" : " ", command.operand,
-                     command.has_json ? " [--json]" : "");
+  std::string text(command.name);
+  if (!command.operands.empty()) text += fmt::format(" {}", command.operands);
+  for (const Flag& flag : command.flags)
+    text += fmt::format(" [{}{}]", spelling_of(flag.name), flag.value != nullptr ? std::string(" ") + flag.value : "");
+  return text;
+}
+
+bool fits(const Command& command, const Invocation& invocation) {
+  const std::vector<std::string> operands = split(command.operands, ' ');
+  const auto least = std::ranges::count_if(operands, [](const std::string& word) { return word[0] != '['; });
+  const bool has_no_limit = command.operands.find("...") != std::string_view::npos;
+  const auto is_its_own = [&command](const auto& given) {
+    return std::ranges::any_of(command.flags, [&given](const Flag& flag) { return given.first == flag.name; });
+  };
+  return std::ssize(invocation.operands) >= least && (has_no_limit || invocation.operands.size() <= operands.size()) &&
+         std::ranges::all_of(invocation.flags, is_its_own);
 }
 
 void print_help(std::FILE* stream) {
-  fmt::print(stream, "Usage: mpictl COMMAND [OPTION...]\nInspects Tessera's settings, nodes and jobs.\n\nCommands:\n");
-  for (const Command& command : kCommands) fmt::print(stream, "  {:<20}  {}\n", synopsis(command), command.summary);
+  constexpr std::size_t kColumn = 20;
+  fmt::print(stream, "Usage: mpictl COMMAND [OPTION...]\nShows and runs Tessera's nodes and jobs.\n\nCommands:\n");
+  for (const Command& command : commands()) {
+    std::string words = synopsis(command);
+    if (words.size() > kColumn) words += '\n' + std::string(kColumn + 2, ' ');
+    fmt::print(stream, "  {:<{}}  {}\n", words, kColumn, command.summary);
+  }
   fmt::print(stream, R"(
 Options:
   --mca KEY VALUE       change a setting for this command
@@ -68,8 +101,17 @@ std::vector<po::option> take_setting(std::vector<std::string>& words) {
 
 CommandLine parse(const std::vector<std::string>& arguments) {
   po::options_description known;
-  known.add_options()("json", "")("help,h", "")("version", "")("port", po::value<std::string>())(
+  known.add_options()("help,h", "")("version", "")("port", po::value<std::string>())(
       "phrase", po::value<std::string>())("mca", po::value<std::vector<std::string>>()->multitoken());
+  std::vector<std::string> spellings{"--help", "--version", "--port", "--phrase", "--mca"};
+  std::set<std::string> command_flags;
+  for (const Command& command : commands()) {
+    for (const Flag& flag : command.flags) {
+      if (!command_flags.insert(flag.name).second) continue;
+      spellings.push_back(spelling_of(flag.name));
+      known.add_options()(flag.name, new po::untyped_value(flag.value == nullptr), "");
+    }
+  }
   namespace style = po::command_line_style;
   po::command_line_parser parser(arguments);
   parser.options(known).style((style::unix_style & ~style::allow_guessing) | style::allow_long_disguise);
@@ -80,11 +122,9 @@ CommandLine parse(const std::vector<std::string>& arguments) {
     const std::string& key = option.string_key;
     if (option.unregistered) {
       const std::string& typed = option.original_tokens.at(0);
-      throw ConfigError(
-          fmt::format("there is no option {}.{}", typed,
-                      did_you_mean(typed, {"--json", "--help", "--version", "--port", "--phrase", "--mca"})));
+      throw ConfigError(fmt::format("there is no option {}.{}", typed, did_you_mean(typed, spellings)));
     }
-    if (key == "json") line.invocation.json = true;
+    if (command_flags.contains(key)) line.invocation.flags[key] = option.value.empty() ? "" : option.value[0];
     if (key == "help") line.wants_help = true;
     if (key == "version") line.wants_version = true;
     if (key == "port") line.invocation.overrides.push_back({"smpd.port", option.value.at(0)});
@@ -99,7 +139,7 @@ CommandLine parse(const std::vector<std::string>& arguments) {
 
 const Command& command_named(const std::string& name) {
   std::vector<std::string> names;
-  for (const Command& command : kCommands) {
+  for (const Command& command : commands()) {
     if (command.name == name) return command;
     names.emplace_back(command.name);
   }
@@ -119,10 +159,8 @@ int run(const std::vector<std::string>& arguments) {
     return is_asked ? 0 : ConfigError::kExitStatus;
   }
   const Command& command = command_named(line.words[0]);
-  if (line.words.size() != (command.operand.empty() ? 1 : 2) || (line.invocation.json && !command.has_json)) {
-    throw ConfigError("usage: mpictl " + synopsis(command));
-  }
-  if (!command.operand.empty()) line.invocation.operand = line.words[1];
+  line.invocation.operands.assign(line.words.begin() + 1, line.words.end());
+  if (!fits(command, line.invocation)) throw ConfigError("usage: mpictl " + synopsis(command));
   return command.run(line.invocation);
 }
 

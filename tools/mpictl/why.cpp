@@ -31,7 +31,7 @@ Task<> ask(EventLoop& loop, Handle stream, std::string job, std::string& explana
 
 // Only mpiexec sees all of a job's ranks, and it knows already what they are waiting for.
 int why(const Invocation& invocation) {
-  const std::string& job = invocation.operand;
+  const std::string& job = invocation.operands[0];
   std::optional<LocalConnection> connection = connect_to_job(job);
   if (!connection) {
     throw std::runtime_error(fmt::format(
