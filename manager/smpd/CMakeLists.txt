@@ -15,6 +15,8 @@ tessera_sources(tessera-smpd-code
   node_settings.cpp
   service.cpp
   smpd.cpp
+  state_folder_posix.cpp
+  state_folder_windows.cpp
   user_names.cpp
 )
 target_link_libraries(tessera-smpd-code PUBLIC tessera-cluster PRIVATE tessera-json Boost::program_options)

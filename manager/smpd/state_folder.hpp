@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+
+namespace tessera::manager {
+
+// Where the manager of this account, machine and port keeps its own files. Nobody else can read or change them. It is
+// made if it is missing; throws std::system_error if that fails.
+std::filesystem::path state_folder(int port);
+
+}  // namespace tessera::manager

@@ -1,0 +1,29 @@
+#include <fmt/format.h>
+
+#include <tessera/windows_security.hpp>
+
+#include "manager/smpd/state_folder.hpp"
+#include "support/os/environment.hpp"
+#include "support/os/host_name.hpp"
+#include "support/os/installation.hpp"
+#include "support/paths.hpp"
+
+namespace tessera::manager {
+
+// Not under ProgramData, where any user may be the first to make a folder.
+std::filesystem::path state_folder(int port) {
+  const bool is_the_systems = windows::is_administrator();
+  const std::string name =
+      is_the_systems ? fmt::format("{}/var/smpd-{}", installation_prefix(), port)
+                     : fmt::format("{}/.local/state/tessera/smpd-{}-{}", home_folder().value_or(""), host_name(), port);
+  std::filesystem::path folder = to_path(name);
+  std::error_code shows_below;
+  std::filesystem::create_directories(folder.parent_path(), shows_below);
+  const std::wstring owner = is_the_systems ? std::wstring(windows::kAdministrators) : windows::own_user();
+  windows::Permissions permissions(L"O:" + owner + L"D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" + owner + L")");
+  if (!CreateDirectoryW(folder.c_str(), permissions.get()) && GetLastError() != ERROR_ALREADY_EXISTS)
+    windows::fail("cannot make " + name);
+  return folder;
+}
+
+}  // namespace tessera::manager
