@@ -2,6 +2,7 @@ add_subdirectory(runtime)
 
 add_library(tessera-support STATIC)
 tessera_sources(tessera-support
+  host_ranges.cpp
   number_list.cpp
   os/cores_posix.cpp
   os/cores_windows.cpp

@@ -10,7 +10,7 @@ constexpr tessera_setting kSettings[] = {
     {"launcher", TESSERA_SETTING_TEXT, "", "auto", "The plugin that starts processes; auto is this system's"},
     {"bootstrap", TESSERA_SETTING_TEXT, "", "auto", "The plugin with which a rank speaks to another launcher than mpiexec; auto goes by the launcher's variables"},
     {"plugin_path", TESSERA_SETTING_LIST, "", "", "Folders to search for plugins, before the installation's"},
-    {"nodes", TESSERA_SETTING_LIST, "", "", "The service's node list: HOST or HOST:SLOTS"},
+    {"nodes", TESSERA_SETTING_LIST, "", "", "The service's node list: HOST or HOST:SLOTS, in which HOST may be a range such as pc[01-20]"},
     {"log.level", TESSERA_SETTING_CHOICE, "error,warning,info,debug", "warning", "How much is logged: error, warning, info or debug"},
 
     {"smpd.port", TESSERA_SETTING_INTEGER, "", "8676", "The TCP port on which managers listen"},

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <stdexcept>
 
+#include "support/host_ranges.hpp"
 #include "support/os/environment.hpp"
 #include "support/spelling.hpp"
 #include "support/text.hpp"
@@ -52,11 +54,19 @@ std::optional<std::string> normal_port_range(std::string_view text) {
   return fmt::format("{}-{}", *first, *last);
 }
 
+bool is_in_one_pair_of_brackets(std::string_view text) {
+  int depth = 0;
+  for (std::size_t place = 0; place < text.size(); ++place) {
+    if (text[place] == '[') ++depth;
+    if (text[place] == ']') --depth;
+    if (depth <= 0) return place > 0 && place + 1 == text.size();
+  }
+  return false;
+}
+
 std::string normal_list(std::string_view text) {
   // People copy a list from the file to the command line, brackets and all.
-  if (text.starts_with('[') && text.ends_with(']') && text.find(']') == text.size() - 1) {
-    text = text.substr(1, text.size() - 2);
-  }
+  if (is_in_one_pair_of_brackets(text)) text = text.substr(1, text.size() - 2);
   std::vector<std::string> items = split(text, ',');
   for (std::string& item : items) item = with_home_folder(item);
   return join(items, ",");
@@ -134,6 +144,20 @@ NodeEntry parse_node(std::string_view text, std::string_view origin) {
     throw ConfigError(fmt::format("{}: \"{}\" is not a node. Write HOST or HOST:SLOTS.", origin, text));
   }
   return {std::string(host), static_cast<int>(*slots)};
+}
+
+std::vector<std::string> expand_hosts(std::string_view text, std::string_view origin) {
+  try {
+    return expand_host_ranges(text);
+  } catch (const std::invalid_argument& error) {
+    throw ConfigError(fmt::format("{}: {}.", origin, error.what()));
+  }
+}
+
+std::vector<NodeEntry> parse_nodes(std::string_view text, std::string_view origin) {
+  std::vector<NodeEntry> nodes;
+  for (const std::string& item : expand_hosts(text, origin)) nodes.push_back(parse_node(item, origin));
+  return nodes;
 }
 
 }  // namespace tessera

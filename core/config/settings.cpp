@@ -139,11 +139,7 @@ const Setting& Settings::get(std::string_view name) const {
 
 std::vector<std::string> Settings::list(std::string_view name) const { return split(text(name), ','); }
 
-std::vector<NodeEntry> Settings::nodes() const {
-  std::vector<NodeEntry> nodes;
-  for (const std::string& item : list("nodes")) nodes.push_back(parse_node(item, origin("nodes")));
-  return nodes;
-}
+std::vector<NodeEntry> Settings::nodes() const { return parse_nodes(text("nodes"), origin("nodes")); }
 
 std::vector<Variable> Settings::override_variables() const {
   std::vector<Variable> variables;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <cerrno>
 #include <cstring>
@@ -15,6 +16,7 @@
 
 #include "core/config/builtin_settings.hpp"
 #include "core/config/setting_values.hpp"
+#include "support/host_ranges.hpp"
 #include "support/paths.hpp"
 #include "support/spelling.hpp"
 #include "support/text.hpp"
@@ -54,6 +56,34 @@ class StallDetector : public YAML::EventHandler {
 
   int last_start_ = -1;
 };
+
+// Between YAML's own brackets and braces, those of pc[01-03,07] would need quotes. So its punctuation passes the parser
+// disguised as the noncharacters U+FDD0 to U+FDD2, which Unicode keeps for such uses.
+constexpr std::string_view kRangePunctuation = "[,]";
+constexpr std::array<std::string_view, 3> kDisguises = {"\xEF\xB7\x90", "\xEF\xB7\x91", "\xEF\xB7\x92"};
+
+std::string with_ranges_disguised(std::string_view text) {
+  std::string result;
+  std::size_t range_end = 0;
+  for (std::size_t place = 0; place < text.size(); ++place) {
+    const auto before = static_cast<unsigned char>(place == 0 ? ' ' : text[place - 1]);
+    const bool follows_name = std::isalnum(before) != 0 || before == '-' || before == '.' || before == '_';
+    if (text[place] == '[' && (follows_name || (before == ']' && place == range_end))) {
+      const std::size_t close = text.find_first_of("[]\n\"'#{}", place + 1);
+      if (close != std::string::npos && text[close] == ']') range_end = close + 1;
+    }
+    const std::size_t kind = place < range_end ? kRangePunctuation.find(text[place]) : std::string::npos;
+    result += kind == std::string::npos ? text.substr(place, 1) : kDisguises[kind];
+  }
+  return result;
+}
+
+std::string scalar_of(const YAML::Node& node) {
+  std::string text = node.Scalar();
+  for (std::size_t kind = 0; kind < kDisguises.size(); ++kind)
+    boost::replace_all(text, kDisguises[kind], kRangePunctuation.substr(kind, 1));
+  return text;
+}
 
 // A name without a value is harmless, except among a node's guards: "allow_users: {ada}" would let everybody in.
 bool is_stray_in_smpd(const std::string& name) {
@@ -99,7 +129,7 @@ class Flattener {
       const YAML::Mark mark = entry.first.Mark();
       if (++keys_ > kMaxKeys) reject(mark, fmt::format("a file may hold at most {} settings.", kMaxKeys));
       if (!entry.first.IsScalar()) reject(mark, "expected the name of a setting.");
-      const std::string name = prefix + lower_case(trim(entry.first.Scalar()));
+      const std::string name = prefix + lower_case(trim(scalar_of(entry.first)));
       if (entry.second.IsMap() && name != "nodes") {
         add_section(name + '.', entry.second, depth + 1);
       } else if (!entry.second.IsNull() || is_stray_in_smpd(name)) {
@@ -113,7 +143,7 @@ class Flattener {
       if (earlier.name == name) reject(mark, fmt::format("{} is already set at {}.", name, earlier.origin));
     }
     if (value.IsMap()) reject(mark, "nodes must be a list, with \"- \" before each node.");
-    std::string text = value.IsScalar() ? value.Scalar() : "";
+    std::string text = value.IsScalar() ? scalar_of(value) : "";
     if (text.size() > 1 && text[0] == '-' && std::isdigit(static_cast<unsigned char>(text[1])) == 0) {
       reject(value.Mark(), "an item of a list needs a space after its dash.");
     }
@@ -125,15 +155,24 @@ class Flattener {
     assignments_.push_back({Assignment::Source::file, name, std::move(text), place(mark)});
   }
 
-  std::string plain_item(const YAML::Node& item) const {
+  std::string single_value(const YAML::Node& item) const {
     if (!item.IsScalar()) reject(item.Mark(), "expected a single value here.");
-    if (item.Scalar().find(',') != std::string::npos) reject(item.Mark(), "a list's item may not hold a comma.");
-    return item.Scalar();
+    return scalar_of(item);
   }
 
-  std::string node_item(const YAML::Node& item) const {
-    std::string text = item.IsMap() ? host_and_slots(item) : plain_item(item);
-    parse_node(text, place(item.Mark()));
+  std::string plain_item(const YAML::Node& item) const {
+    std::string text = single_value(item);
+    if (text.find(',') != std::string::npos) reject(item.Mark(), "a list's item may not hold a comma.");
+    return text;
+  }
+
+  std::string node_item(const YAML::Node& item) {
+    std::string text = item.IsMap() ? host_and_slots(item) : single_value(item);
+    const std::size_t count = parse_nodes(text, place(item.Mark())).size();
+    if (count == 0) reject(item.Mark(), "this is not a node. Write HOST or HOST:SLOTS.");
+    nodes_ += count;
+    if (count > 1 && nodes_ > kMostRangedHosts)
+      reject(item.Mark(), fmt::format("this makes a list of more than {} hosts.", kMostRangedHosts));
     return text;
   }
 
@@ -146,16 +185,20 @@ class Flattener {
         reject(field.first.Mark(), fmt::format("a node has no \"{}\".{} Write {{host: NAME, slots: NUMBER}}.", key,
                                                did_you_mean(key, {"host", "slots"})));
       }
-      (key == "host" ? host : slots) = plain_item(field.second);
+      (key == "host" ? host : slots) = key == "host" ? single_value(field.second) : plain_item(field.second);
     }
     if (host.empty()) reject(item.Mark(), "this node has no host. Write {host: NAME, slots: NUMBER}.");
     if (slots.empty()) return host;
-    return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + slots;
+    if (host.find(':') != std::string::npos) return '[' + host + "]:" + slots;
+    std::vector<std::string> names = expand_hosts(host, place(item.Mark()));
+    for (std::string& name : names) name += ':' + slots;
+    return compress_host_names(names);
   }
 
   const std::string& path_;
   std::vector<Assignment> assignments_;
   std::size_t keys_ = 0;
+  std::size_t nodes_ = 0;
 };
 
 }  // namespace
@@ -166,7 +209,7 @@ std::vector<Assignment> parse_settings_file(const std::string& text, const std::
   std::string lines = without_invisibles(text);
   // yaml-cpp does not take a lone CR for a line's end, so a leading comment would swallow the whole file.
   if (lines.find('\n') == std::string::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');
-  return Flattener(path).flatten(lines);
+  return Flattener(path).flatten(with_ranges_disguised(lines));
 }
 
 std::string read_settings_text(const std::string& path) {

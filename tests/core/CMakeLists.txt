@@ -1,6 +1,7 @@
 add_executable(core-test)
 tessera_sources(core-test
   cgroup_test_posix.cpp
+  host_ranges_test.cpp
   plugins_test.cpp
   settings_test.cpp
   text_test.cpp

@@ -59,6 +59,19 @@ TEST(HostFile, TakesIpv6Addresses) {
             "fd00::2*1 fd00::3*4 ::1*2 fd00::*3");
 }
 
+TEST(HostFile, TakesRanges) {
+  EXPECT_EQ(spelled(parse_host_file("pc[01-02]\nn[1, 3] slots=2\nr[1-2]:4 # x\n", "f")),
+            "pc01*1 pc02*1 n1*2 n3*2 r1*4 r2*4");
+  EXPECT_COMPLAINT(parse_host_file("a[1-40000]\nb[1-40000]\n", "f"), "f:2: this makes a list of more than 65536");
+}
+
+TEST(CommandLine, TakesRangesOfHosts) {
+  EXPECT_EQ(spelled(parse_command_line({"-hosts", "pc[01,03]:2,[fd00::5]:4", "p"}).job.hosts),
+            "pc01*2 pc03*2 fd00::5*4");
+  EXPECT_EQ(spelled(parse_command_line({"-hosts", "2", "a", "n[1-2]", "3", "p"}).job.hosts), "a*1 n1*3 n2*3");
+  EXPECT_EQ(spelled(parse_command_line({"-host", "n[1-2]", "p"}).sections[0].hosts), "n1*1 n2*1");
+}
+
 TEST(HostFile, NamesTheLineOfWhatItCannotUnderstand) {
   for (const char* line :
        {"a b", "a:0", "a:-1", "a:2 3", "a slots=", "a:x", "-oProxyCommand=x", "a,b", "a:99999999999"}) {
@@ -97,7 +110,7 @@ TEST(SlurmHosts, ExpandsRangesAndCounts) {
   EXPECT_EQ(spelled(parse_slurm_hosts("n[08-10,7],gpu", "2(x3),1,4")), "n08*2 n09*2 n10*2 n7*1 gpu*4");
   EXPECT_EQ(spelled(parse_slurm_hosts("r[1-2]n[3-4]i", "")), "r1n3i*1 r1n4i*1 r2n3i*1 r2n4i*1");
   for (const char* names : {"n[1", "n[]", "n[3-1]", "n[0-999999999999]", "n[0-999][0-999]"}) {
-    EXPECT_COMPLAINT(parse_slurm_hosts(names, ""), "cannot understand") << names;
+    EXPECT_COMPLAINT(parse_slurm_hosts(names, ""), "Slurm's node list: ") << names;
   }
   EXPECT_COMPLAINT(parse_slurm_hosts("a", "2(x2)"), "cannot understand");
 }

@@ -48,10 +48,12 @@ void add_hosts(Use use) {
   std::vector<Host>& hosts = listed_hosts(use);
   if (!parse_integer(use.values[0])) return append(hosts, parse_host_list(use.values[0], use.flag));
   count(use);
+  std::size_t named_last = 0;
   for (std::size_t i = 1; i < use.values.size(); ++i) {
     if (i > 1 && parse_integer(use.values[i])) {
-      hosts.back().slots = number(use, use.values[i], 1, kMostRanks);
+      for (Host& host : std::span(hosts).subspan(named_last)) host.slots = number(use, use.values[i], 1, kMostRanks);
     } else {
+      named_last = hosts.size();
       append(hosts, parse_host_list(use.values[i], use.flag));
     }
   }
@@ -193,10 +195,10 @@ constexpr Flag kCount[] = {
 constexpr Flag kWhere[] = {
     {"host,H", "LIST", "This section's hosts, as in a,b:2",
      [](Use use) { append(use.section.hosts, parse_host_list(use.values[0], use.flag)); }},
-    {"hosts", "LIST", "The job's hosts, as in a,b:2 or 2 a 1 b 2", add_hosts, count_hosts_values},
+    {"hosts", "LIST", "The job's hosts, as in a,b:2 or pc[01-20] or 2 a 1 b 2", add_hosts, count_hosts_values},
     {"f,machinefile,hostfile", "FILE", "The job's hosts, one a line", add_host_file},
     {"machine,default-hostfile", "FILE", nullptr, add_host_file},
-    {"hosts-group", "RANGES", nullptr, [](Use use) { append(listed_hosts(use), parse_slurm_hosts(use.values[0], "")); }},
+    {"hosts-group", "RANGES", nullptr, [](Use use) { append(listed_hosts(use), parse_host_list(use.values[0], use.flag)); }},
     {"grr", "N", nullptr, [](Use use) { use.options.spread.ranks_per_node = count(use); }},
     {"ppn,npernode,N,perhost", "N", "Place N ranks on each node", [](Use use) { use.options.spread.ranks_per_node = count(use); }},
     {"localonly", "", "Run every rank on this machine", [](Use use) { use.options.route = RouteKind::local; }},

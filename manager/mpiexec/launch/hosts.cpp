@@ -9,13 +9,12 @@
 
 #include "core/config/setting_values.hpp"
 #include "manager/mpiexec/cli/text_file.hpp"
+#include "support/host_ranges.hpp"
 #include "support/os/host_name.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
-
-constexpr std::size_t kMostSlurmHosts = 1 << 16;
 
 // It has 0 slots if the text gives none.
 Host parse_host(std::string_view text, std::string_view origin) {
@@ -40,18 +39,21 @@ int slots_in(std::string_view text) {
   return slots >= 1 && slots <= kMostRanks ? static_cast<int>(slots) : 0;
 }
 
-// Takes out the spaces that people put around a colon or an equals sign.
+// Takes out the spaces that people put around a colon or an equals sign, or inside a range.
 std::vector<std::string> host_line_words(std::string line) {
   std::ranges::replace(line, '\t', ' ');
   std::vector<std::string> words;
+  bool is_in_range = false;
   for (const std::string& word : split(line, ' ')) {
     const auto is_joint = [](char letter) { return letter == ':' || letter == '='; };
     if (!words.empty() &&
-        (is_joint(word.front()) || (is_joint(words.back().back()) && !words.back().ends_with("::")))) {
+        (is_in_range || is_joint(word.front()) || (is_joint(words.back().back()) && !words.back().ends_with("::")))) {
       words.back() += word;
     } else {
       words.push_back(word);
     }
+    if (const std::size_t bracket = word.find_last_of("[]"); bracket != std::string::npos)
+      is_in_range = word[bracket] == '[';
   }
   return words;
 }
@@ -96,8 +98,17 @@ std::vector<Host> parse_host_lines(std::string_view text, std::string_view path,
   int number = 0;
   for (const std::string& line : text_lines(without_invisibles(std::string(text)), path)) {
     ++number;
-    const std::vector<std::string> words = host_line_words(line.substr(0, line.find('#')));
-    if (!words.empty()) hosts.push_back(parse_line(words, fmt::format("{}:{}", path, number)));
+    std::vector<std::string> words = host_line_words(line.substr(0, line.find('#')));
+    if (words.empty()) continue;
+    const std::string origin = fmt::format("{}:{}", path, number);
+    const bool has_range = words[0].find('[') != std::string::npos;
+    const std::vector<std::string> names = has_range ? expand_hosts(words[0], origin) : std::vector{words[0]};
+    if (names.size() > 1 && hosts.size() + names.size() > kMostRangedHosts)
+      throw ConfigError(fmt::format("{}: this makes a list of more than {} hosts.", origin, kMostRangedHosts));
+    for (const std::string& name : names) {
+      words[0] = name;
+      hosts.push_back(parse_line(words, origin));
+    }
   }
   if (hosts.empty()) throw ConfigError(fmt::format("the host file {} names no host.", path));
   return hosts;
@@ -107,53 +118,11 @@ std::vector<Host> parse_host_lines(std::string_view text, std::string_view path,
   throw ConfigError(fmt::format("cannot understand Slurm's description of the allocation: \"{}\".", text));
 }
 
-// "01-03,7" gives 01, 02, 03 and 7.
-std::vector<std::string> expand_ranges(std::string_view ranges) {
-  std::vector<std::string> numbers;
-  for (const std::string& range : split(ranges, ',')) {
-    const std::size_t dash = range.find('-');
-    const std::string first_text = range.substr(0, dash);
-    const std::int64_t first = parse_integer(first_text).value_or(-1);
-    const std::int64_t last = dash == std::string::npos ? first : parse_integer(range.substr(dash + 1)).value_or(-1);
-    if (first < 0 || last < first || static_cast<std::size_t>(last - first) + numbers.size() >= kMostSlurmHosts) {
-      reject_slurm(ranges);
-    }
-    for (std::int64_t step = 0; step <= last - first; ++step) {
-      numbers.push_back(fmt::format("{:0{}}", first + step, first_text.size()));
-    }
-  }
-  return numbers;
-}
-
-std::vector<std::string> expand_names(std::string_view text) {
-  std::vector<std::string> names;
-  std::vector<std::string> starts{""};
-  for (std::string_view rest = text;;) {
-    const std::size_t stop = rest.find_first_of(",[");
-    for (std::string& start : starts) start += rest.substr(0, stop);
-    if (stop == std::string_view::npos || rest[stop] == ',') {
-      names.insert(names.end(), starts.begin(), starts.end());
-      if (stop == std::string_view::npos) return names;
-      starts = {""};
-      rest.remove_prefix(stop + 1);
-      continue;
-    }
-    const std::size_t close = rest.find(']', stop);
-    if (close == std::string_view::npos) reject_slurm(text);
-    const std::vector<std::string> numbers = expand_ranges(rest.substr(stop + 1, close - stop - 1));
-    if (numbers.empty() || names.size() + starts.size() * numbers.size() > kMostSlurmHosts) reject_slurm(text);
-    for (const std::string& start : std::exchange(starts, {})) {
-      for (const std::string& number : numbers) starts.push_back(start + number);
-    }
-    rest.remove_prefix(close + 1);
-  }
-}
-
 }  // namespace
 
 std::vector<Host> parse_host_list(std::string_view text, std::string_view origin) {
   std::vector<Host> hosts;
-  for (const std::string& item : split(text, ',')) hosts.push_back(parse_listed_host(item, origin));
+  for (const std::string& item : expand_hosts(text, origin)) hosts.push_back(parse_listed_host(item, origin));
   if (hosts.empty()) throw ConfigError(fmt::format("{} names no host.", origin));
   return hosts;
 }
@@ -184,8 +153,7 @@ bool names_this_machine(std::string_view name) {
 }
 
 std::vector<Host> parse_slurm_hosts(std::string_view names, std::string_view counts) {
-  std::vector<Host> hosts;
-  for (const std::string& name : expand_names(names)) hosts.push_back(parse_listed_host(name, "Slurm's node list"));
+  std::vector<Host> hosts = parse_host_list(names, "Slurm's node list");
   auto host = hosts.begin();
   for (const std::string& item : split(counts, ',')) {
     const std::size_t open = item.find("(x");

@@ -8,10 +8,10 @@
 // The ways of naming hosts. A host without a number has one slot. All faults throw ConfigError.
 namespace tessera::manager {
 
-// "a,b:2,c:*"
+// "a,b:2,c:*,pc[01-03,07]:4"
 std::vector<Host> parse_host_list(std::string_view text, std::string_view origin);
 
-// A line is "a", "a:2", "a 2" or "a slots=2", and then perhaps "max-slots=4".
+// A line is "a", "a:2", "a 2" or "a slots=2", and then perhaps "max-slots=4". The host may be a range.
 std::vector<Host> parse_host_file(std::string_view text, std::string_view path);
 
 // Slurm's "node[01-03,7],other" and, unless it is empty, its count for each: "2(x3),1,4".
