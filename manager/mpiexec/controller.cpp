@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <random>
 #include <utility>
 #include <variant>
 
@@ -13,7 +12,7 @@ namespace tessera::manager {
 
 Controller::Controller(const JobContext& context, Route& route)
     : context_(context),
-      job_{.id = fmt::format("{:08x}", std::random_device()())},
+      job_{.id = context.options.job_id},
       nodes_(context, route,
              {.received =
                   [this](Node& node, ToController message) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <random>
 #include <utility>
 
 #include "core/log/log.hpp"
@@ -62,10 +63,11 @@ int run_mpiexec(const std::vector<std::string>& words) {
   reserve_standard_streams();
   log::set_name("mpiexec");
   try {
-    const Options options = parse_command_line(words);
+    Options options = parse_command_line(words);
     if (options.wants_help) return print(help_text());
     if (options.wants_version) return print(fmt::format("mpiexec (Tessera) {}\n", version()));
     if (options.account.task != AccountTask::none) return print(perform_account_task(options) + '\n');
+    options.job_id = fmt::format("{:08x}", std::random_device()());
     return run_job(options);
   } catch (const ConfigError& error) {
     return complain(error, ConfigError::kExitStatus);

@@ -91,6 +91,7 @@ enum class RouteKind { automatic, local, smpd, ssh, slurm };
 enum class Scheduler { automatic, none, slurm, pbs, lsf, grid_engine };
 
 struct Options {
+  std::string job_id;  // no flag gives it
   Scope job;
   std::vector<SectionOptions> sections;
   std::vector<Override> overrides;
