@@ -29,6 +29,8 @@
 // On the pipes of ssh or srun:  Hello <-> Hello, public keys, StreamTerms <-> StreamTerms, and in that stream the
 // frames of job_messages.hpp.
 //
+// manager/smpd/admin/messages.hpp has what an administrator says, with the types from 240.
+//
 // Refused may stand in for any answer, and is the last word.
 namespace tessera::manager::service {
 

@@ -1,9 +1,16 @@
 add_library(tessera-smpd-code STATIC)
 tessera_sources(tessera-smpd-code
+  admin/admin_key.cpp
+  admin/key_files.cpp
+  admin/orders.cpp
+  admin/restarter.cpp
+  admin/settings_change.cpp
+  admin/successor_posix.cpp
+  admin/successor_windows.cpp
   admission.cpp
   control/command_line.cpp
   control/control.cpp
-  control/node_list_text.cpp
+  control/settings_text.cpp
   control/replace_file_posix.cpp
   control/replace_file_windows.cpp
   control/trusted_installation.cpp
@@ -19,4 +26,4 @@ tessera_sources(tessera-smpd-code
   state_folder_windows.cpp
   user_names.cpp
 )
-target_link_libraries(tessera-smpd-code PUBLIC tessera-cluster PRIVATE tessera-json Boost::program_options)
+target_link_libraries(tessera-smpd-code PUBLIC tessera-cluster PRIVATE tessera-json Boost::program_options Sodium::sodium)

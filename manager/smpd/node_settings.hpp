@@ -25,6 +25,7 @@ class NodeSettings {
 
   // Empty while the files are good.
   const std::string& mistake() const { return mistake_; }
+  const std::vector<std::string>& files() const { return files_; }
   const std::vector<NodeEntry>& nodes() const { return nodes_; }
   // All that is not a default, except the nodes.
   const std::vector<Assignment>& assignments() const { return assignments_; }

@@ -90,6 +90,7 @@ Task<> Service::serve_network(TcpConnection connection) {
     first->set_deadline(connect_timeout_, "during the handshake");
     const std::uint8_t type = co_await first->peek();
     if (type == kResume) co_return co_await streams_.resume(first, connection.peer_address);
+    if (type == kAskChallenge) co_return co_await orders_.take(*first, connection.peer_address);
     requester.caller = co_await identify(*first, connection.peer_address);
     stream = co_await streams_.accept(first, connection.peer_address);
   } catch (const std::exception& fault) {
@@ -141,6 +142,8 @@ Task<> Service::serve_local(LocalConnection connection) {
     } else if (request.type == kListNodes) {
       const NodeList list{node_settings_.nodes()};
       co_await channel.send(framed(list));
+    } else if (request.type == kStopIfIdle || request.type == kRestartOnceIdle) {
+      co_await restarter_.answer(channel, user, request.type);
     } else if (request.type == kStop) {
       if (!user.administrator && !user.same_as_ours) throw PeerError("lets only an administrator stop its smpd.");
       co_await channel.send(framed(kDone));
@@ -182,6 +185,7 @@ Task<> Service::answer(Channel& channel, const Requester& requester, Frame reque
 
 // The node takes Caller once, and we have sent it. So nothing that the user says from then on needs looking at.
 Task<> Service::relay(Channel& client, const Caller& caller, ConnectRequest connect_request) {
+  const auto counted = relays_;
   client.clear_deadline();
   if (connect_request.addresses.empty()) throw PeerError("has no address.");
   connect_request.connect_seconds = std::clamp(connect_request.connect_seconds, 1, kMaxConnectSeconds);

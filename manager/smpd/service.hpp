@@ -8,6 +8,7 @@
 #include "manager/cluster/connection_limit.hpp"
 #include "manager/cluster/streams.hpp"
 #include "manager/net/local_endpoint.hpp"
+#include "manager/smpd/admin/orders.hpp"
 #include "manager/smpd/hosted_jobs.hpp"
 #include "manager/smpd/node_settings.hpp"
 #include "manager/smpd/user_names.hpp"
@@ -22,6 +23,8 @@ class Service {
 
   // Ends the jobs, and then stops the loop.
   void stop();
+  // Whether it has stopped for the installed smpd to take its place.
+  bool wants_successor() const { return restarter_.is_due(); }
 
  private:
   Task<> serve_network(TcpConnection connection);
@@ -31,6 +34,8 @@ class Service {
   Task<> answer(Channel& channel, const Requester& requester, Frame request);
   Task<> relay(Channel& client, const service::Caller& caller, service::ConnectRequest connect_request);
   Task<> wind_down();
+  // A job that was started here and runs elsewhere needs this manager too.
+  bool is_idle() const { return !stopping_ && jobs_.empty() && relays_.use_count() == 1; }
 
   EventLoop& loop_;
   Authenticator& authenticator_;
@@ -44,6 +49,9 @@ class Service {
   HostedJobs jobs_;
   ConnectionLimit unauthenticated_;
   ConnectionLimit local_users_;
+  std::shared_ptr<int> relays_ = std::make_shared<int>();  // each holds a copy
+  Restarter restarter_{loop_, supervisor_, node_settings_, [this] { return is_idle(); }, [this] { stop(); }};
+  Orders orders_{loop_, options_, authenticator_, node_settings_, restarter_};
   bool stopping_ = false;
   std::optional<TcpListener> port_;
   std::optional<LocalListener> endpoint_;

@@ -8,6 +8,7 @@
 #include "core/plugin/plugins.hpp"
 #include "manager/io/signals.hpp"
 #include "manager/os/terminal.hpp"
+#include "manager/smpd/admin/successor.hpp"
 #include "manager/smpd/control/command_line.hpp"
 #include "manager/smpd/control/control.hpp"
 #include "manager/smpd/service.hpp"
@@ -19,8 +20,7 @@ namespace {
 template <class Action>
 int status_of(Action action) {
   try {
-    action();
-    return 0;
+    return action();
   } catch (const std::exception& error) {
     const std::string_view text = error.what();
     log::error("{}{}", text, text.ends_with('.') || text.find('\n') != std::string_view::npos ? "" : ".");
@@ -31,21 +31,21 @@ int status_of(Action action) {
 // One run of the service, in the shape that a launcher takes.
 class ServiceRun {
  public:
-  ServiceRun(Settings& settings, const SmpdCommand& command)
-      : settings_(settings), authenticator_(settings, command.phrase) {
+  ServiceRun(Settings& settings, const SmpdCommand& command, const std::vector<std::string>& arguments)
+      : settings_(settings), arguments_(arguments), authenticator_(settings, command.phrase) {
     if (settings.origin("log.level") == "default") log::set_level(log::Level::info);
   }
 
-  void in_foreground() {
+  int in_foreground() {
     require_secret(authenticator_);
-    serve();
+    return serve();
   }
 
   int under_launcher() {
     const auto launcher = full_table<tessera_launcher>(Plugins(settings_).chosen("launcher"));
     const tessera_service table{sizeof table, this, run, [](void* context) {
                                   auto& self = *static_cast<ServiceRun*>(context);
-                                  self.loop_.post([&self] { self.service_->stop(); });
+                                  self.loop_.post([&self] { self.stop_for_good(); });
                                 }};
     const PluginHost host(settings_);
     return launcher.run_service != nullptr ? launcher.run_service(host.table(), &table) : run(this);
@@ -57,26 +57,38 @@ class ServiceRun {
     auto& self = *static_cast<ServiceRun*>(context);
     if (const auto missing = self.authenticator_.missing_secret())
       log::warning("no node is served while {}.", *missing);
-    return status_of([&self] { self.serve(); });
+    return status_of([&self] { return self.serve(); });
   }
 
-  void serve() {
+  int serve() { return serve_until_stopped() && !is_told_to_stop_ ? hand_over_to_successor(arguments_) : 0; }
+
+  void stop_for_good() {
+    is_told_to_stop_ = true;
+    service_->stop();
+  }
+
+  // Whether it wants a successor.
+  bool serve_until_stopped() {
     const Signals signals(loop_, [this](tessera_signal signal) {
       if (signal == TESSERA_SIGNAL_SUSPEND) Signals::suspend_self();
-      if (signal <= TESSERA_SIGNAL_QUIT) service_->stop();
+      if (signal <= TESSERA_SIGNAL_QUIT) stop_for_good();
     });
     Service service(loop_, settings_, authenticator_);
     service_ = &service;
     loop_.run();
+    return service.wants_successor();
   }
 
   Settings& settings_;
+  const std::vector<std::string>& arguments_;
   Authenticator authenticator_;
   EventLoop loop_;
   Service* service_ = nullptr;  // while the loop runs
+  bool is_told_to_stop_ = false;
 };
 
-int carry_out(const SmpdCommand& command) {
+int carry_out(const std::vector<std::string>& arguments) {
+  const SmpdCommand command = parse_smpd_command(arguments);
   if (command.name == "help" || command.name == "version") {
     fmt::print("{}\n", command.name == "help" ? smpd_usage() : fmt::format("smpd (Tessera) {}", version()));
     return 0;
@@ -85,12 +97,9 @@ int carry_out(const SmpdCommand& command) {
   if (command.port) overrides.push_back({"smpd.port", *command.port});
   Settings settings = Settings::load_for_service(!own_user().administrator, overrides);
   Plugins(settings).check_settings();
-  if (command.name == "service") return ServiceRun(settings, command).under_launcher();
-  if (command.name == "d") {
-    ServiceRun(settings, command).in_foreground();
-  } else {
-    control_manager(settings, command);
-  }
+  if (command.name == "service") return ServiceRun(settings, command, arguments).under_launcher();
+  if (command.name == "d") return ServiceRun(settings, command, arguments).in_foreground();
+  control_manager(settings, command);
   return 0;
 }
 
@@ -99,9 +108,7 @@ int carry_out(const SmpdCommand& command) {
 int run_smpd(const std::vector<std::string>& arguments) {
   reserve_standard_streams();
   log::set_name("smpd");
-  int status = 0;
-  const int failure = status_of([&] { status = carry_out(parse_smpd_command(arguments)); });
-  return failure != 0 ? failure : status;
+  return status_of([&] { return carry_out(arguments); });
 }
 
 }  // namespace tessera::manager

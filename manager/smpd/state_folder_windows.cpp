@@ -9,13 +9,14 @@
 #include "support/paths.hpp"
 
 namespace tessera::manager {
+namespace {
 
 // Not under ProgramData, where any user may be the first to make a folder.
-std::filesystem::path state_folder(int port) {
+std::filesystem::path private_folder(const std::string& last_part) {
   const bool is_the_systems = windows::is_administrator();
   const std::string name =
-      is_the_systems ? fmt::format("{}/var/smpd-{}", installation_prefix(), port)
-                     : fmt::format("{}/.local/state/tessera/smpd-{}-{}", home_folder().value_or(""), host_name(), port);
+      (is_the_systems ? installation_prefix() + "/var/" : home_folder().value_or("") + "/.local/state/tessera/") +
+      last_part;
   std::filesystem::path folder = to_path(name);
   std::error_code shows_below;
   std::filesystem::create_directories(folder.parent_path(), shows_below);
@@ -25,5 +26,14 @@ std::filesystem::path state_folder(int port) {
     windows::fail("cannot make " + name);
   return folder;
 }
+
+}  // namespace
+
+std::filesystem::path state_folder(int port) {
+  return private_folder(windows::is_administrator() ? fmt::format("smpd-{}", port)
+                                                    : fmt::format("smpd-{}-{}", host_name(), port));
+}
+
+std::filesystem::path key_folder() { return private_folder("keys"); }
 
 }  // namespace tessera::manager

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "manager/smpd/control/node_list_text.hpp"
+#include "manager/smpd/control/settings_text.hpp"
 
 namespace tessera::manager {
 namespace {

@@ -25,7 +25,7 @@ struct Verb {
 };
 
 constexpr std::size_t kAny = std::numeric_limits<std::size_t>::max();
-constexpr std::array<Verb, 14> kVerbs{{
+constexpr std::array<Verb, 15> kVerbs{{
     {"install", "", 0, true, "asks for the shared password, then registers and starts the system service"},
     {"remove", "", 0, false, "stops and removes the service"},
     {"start", "", 0, true, "starts the service; for an ordinary user, a personal manager in the background"},
@@ -40,6 +40,7 @@ constexpr std::array<Verb, 14> kVerbs{{
     {"version", "", 0, false, "shows the version"},
     {"help", "", 0, false, "shows this"},
     {"service", "", 0, false, nullptr},  // how the launcher starts it
+    {"trial", "", 0, false, nullptr},    // with this, a manager of any release asks whether we could replace it
 }};
 
 const Verb* find_verb(std::string_view name) {

@@ -19,8 +19,8 @@
 #include "manager/os/prompt.hpp"
 #include "manager/os/system.hpp"
 #include "manager/os/terminal.hpp"
-#include "manager/smpd/control/node_list_text.hpp"
 #include "manager/smpd/control/replace_file.hpp"
+#include "manager/smpd/control/settings_text.hpp"
 #include "manager/smpd/control/trusted_installation.hpp"
 #include "manager/smpd/node_settings.hpp"
 #include "support/os/installation.hpp"
@@ -239,6 +239,7 @@ void require_secret(const Authenticator& authenticator) {
 void control_manager(Settings& settings, const SmpdCommand& command) {
   Control control(settings, command);
   const std::string& name = command.name;
+  if (name == "trial") check_node_settings(settings);
   if (name == "install") control.install();
   if (name == "remove") control.remove();
   if (name == "restart") {

@@ -13,13 +13,14 @@
 
 namespace tessera::manager {
 
-void replace_file(const std::string& path, const std::string& text) {
+void replace_file(const std::string& path, const std::string& text, Readers readers) {
   const std::filesystem::path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   std::error_code shows_below;
   std::filesystem::create_directories(target.parent_path(), shows_below);
   struct stat old {};
   const bool existed = ::stat(target.c_str(), &old) == 0;
-  const mode_t mode = existed ? old.st_mode & ACCESSPERMS : S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH;
+  const mode_t for_others = readers == Readers::everybody ? S_IRGRP | S_IROTH : 0;
+  const mode_t mode = existed ? old.st_mode & ACCESSPERMS : S_IRUSR | S_IWUSR | for_others;
 
   std::string draft = target.string() + ".XXXXXX";
   const int file = ::mkostemp(draft.data(), O_CLOEXEC);

@@ -24,7 +24,7 @@ bool put_in_place(const std::wstring& draft, const std::wstring& target) {
 
 }  // namespace
 
-void replace_file(const std::string& path, const std::string& text) {
+void replace_file(const std::string& path, const std::string& text, Readers /*readers*/) {
   const std::filesystem::path target = to_path(absolute_path(path));
   std::error_code shows_below;
   std::filesystem::create_directories(target.parent_path(), shows_below);
