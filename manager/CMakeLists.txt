@@ -38,6 +38,7 @@ if(TESSERA_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 add_subdirectory(net)
+add_subdirectory(logs)
 add_subdirectory(agent)
 add_subdirectory(mpiexec)
 add_subdirectory(cluster)

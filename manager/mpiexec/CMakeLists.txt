@@ -12,6 +12,9 @@ tessera_sources(tessera-mpiexec-code
   console/input.cpp
   console/line_merger.cpp
   controller.cpp
+  detach/background_posix.cpp
+  detach/background_windows.cpp
+  detach/detachment.cpp
   diagnostics/deadlock/cycle.cpp
   diagnostics/deadlock/detector.cpp
   diagnostics/deadlock/near_misses.cpp
@@ -51,4 +54,4 @@ tessera_sources(tessera-mpiexec-code
   shutdown.cpp
   world.cpp
 )
-target_link_libraries(tessera-mpiexec-code PUBLIC tessera-cluster PRIVATE tessera-json Boost::program_options)
+target_link_libraries(tessera-mpiexec-code PUBLIC tessera-cluster tessera-job-logs PRIVATE tessera-json Boost::program_options)

@@ -4,6 +4,7 @@
 #include "manager/io/event_loop.hpp"
 #include "manager/io/supervisor.hpp"
 #include "manager/mpiexec/cli/options.hpp"
+#include "manager/mpiexec/detach/detachment.hpp"
 #include "manager/mpiexec/launch/allocation.hpp"
 
 namespace tessera::manager {
@@ -15,6 +16,7 @@ struct JobContext {
   ProcessSupervisor& supervisor;
   const Options& options;
   const Allocation& allocation;
+  Detachment& detachment;  // a job that begins to wait for slots must call its release_caller
 };
 
 }  // namespace tessera::manager

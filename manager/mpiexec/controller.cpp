@@ -85,12 +85,14 @@ Task<> Controller::launch_worlds() {
       fail_world(world, *failure);
     } else {
       log::info("job {}: starting {} ranks on {} nodes", job_.id, world.size(), world.nodes.size());
+      if (context_.options.detaches && !endpoint_) serve_mpictl();
+      context_.detachment.release_caller();
       worlds_.start(world);
     }
     if (world.id == 0 && world.has_started) {
       // Both run after Start has been written, and so do not delay the ranks.
       spawn(context_.loop, input_.forward(world));
-      context_.loop.post([this] { serve_mpictl(); });
+      if (!endpoint_) context_.loop.post([this] { serve_mpictl(); });
     }
     requests_.pop_front();
     changed_.notify();
@@ -253,6 +255,7 @@ void Controller::node_lost(Node& node, const std::string& why) {
 // Like any program in a pipeline, mpiexec exits quietly when its reader has gone.
 void Controller::console_broke(const std::string& place, std::error_code error) {
   constexpr int kBrokenPipeStatus = 141;
+  if (place == "stdout") context_.detachment.note_write_error(error);
   if (error == std::errc::broken_pipe) return shutdown_.fail({kBrokenPipeStatus, ""});
   shutdown_.fail({1, fmt::format("cannot write to {}: {}.", place, error.message())});
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
-#include <random>
 #include <utility>
 
 #include "core/log/log.hpp"
@@ -37,15 +36,16 @@ Settings checked_settings(const Options& options) {
   return settings;
 }
 
-int run_job(const Options& options) {
+int run_job(const Options& options, Detachment& detachment) {
   Settings settings = checked_settings(options);
   std::vector<Section> sections = sections_from_options(options, settings);
-  ClusterOptions credentials = gather_credentials(options);
+  ClusterOptions credentials = detachment.credentials(options);
   const Allocation allocation = find_allocation(options, credentials.needs_managers() || credentials.phrase);
+  if (const std::optional<int> status = detachment.detach(options, credentials)) return *status;
 
   EventLoop loop;
   ProcessSupervisor supervisor(loop, settings);
-  const JobContext context{loop, settings, supervisor, options, allocation};
+  const JobContext context{loop, settings, supervisor, options, allocation, detachment};
   const std::unique_ptr<Route> route = choose_route(context, std::move(credentials));
   return Controller(context, *route).run(std::move(sections));
 }
@@ -57,18 +57,13 @@ int complain(const std::exception& error, int status) {
   return status;
 }
 
-}  // namespace
-
-int run_mpiexec(const std::vector<std::string>& words) {
-  reserve_standard_streams();
-  log::set_name("mpiexec");
+int obey(Detachment& detachment) {
   try {
-    Options options = parse_command_line(words);
+    const Options options = detachment.options();
     if (options.wants_help) return print(help_text());
     if (options.wants_version) return print(fmt::format("mpiexec (Tessera) {}\n", version()));
     if (options.account.task != AccountTask::none) return print(perform_account_task(options) + '\n');
-    options.job_id = fmt::format("{:08x}", std::random_device()());
-    return run_job(options);
+    return run_job(options, detachment);
   } catch (const ConfigError& error) {
     return complain(error, ConfigError::kExitStatus);
   } catch (const ProgramError& error) {
@@ -76,6 +71,31 @@ int run_mpiexec(const std::vector<std::string>& words) {
   } catch (const std::exception& error) {
     return complain(error, 1);
   }
+}
+
+// The system shows a command line to every user for as long as the process lives, and a fork has its parent's.
+void hide_phrase(std::span<char*> arguments) {
+  bool is_next = false;
+  for (char* argument : arguments) {
+    const std::string_view word = argument;
+    const std::string_view flag = word.substr(0, word.find('='));
+    const bool is_flag = !is_next && (flag == "-phrase" || flag == "--phrase");
+    if (is_next || is_flag)
+      std::fill(argument + (is_flag ? std::min(flag.size() + 1, word.size()) : 0), argument + word.size(), '*');
+    is_next = is_flag && flag.size() == word.size();
+  }
+}
+
+}  // namespace
+
+int run_mpiexec(std::span<char*> arguments) {
+  reserve_standard_streams();
+  log::set_name("mpiexec");
+  Detachment detachment({arguments.begin(), arguments.end()});
+  hide_phrase(arguments);
+  const int status = obey(detachment);
+  detachment.finish(status);
+  return status;
 }
 
 }  // namespace tessera::manager

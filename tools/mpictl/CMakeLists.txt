@@ -4,11 +4,12 @@ tessera_sources(mpictl
   info.cpp
   job_client.cpp
   jobs.cpp
+  logs.cpp
   main.cpp
   survey.cpp
   why.cpp
 )
-target_link_libraries(mpictl PRIVATE tessera-cluster tessera-json Boost::program_options)
+target_link_libraries(mpictl PRIVATE tessera-cluster tessera-job-logs tessera-json Boost::program_options)
 set_target_properties(mpictl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESSERA_BIN_DIR})
 install(TARGETS mpictl RUNTIME DESTINATION bin)
 

@@ -23,6 +23,7 @@ int info(const Invocation& invocation);
 int check(const Invocation& invocation);
 int jobs(const Invocation& invocation);
 int kill(const Invocation& invocation);
+int logs(const Invocation& invocation);
 int why(const Invocation& invocation);
 
 }  // namespace tessera::mpictl

@@ -39,6 +39,7 @@ const std::vector<Command>& commands() {
 
       {"jobs", "", {{"json"}}, jobs, "your running jobs; for an administrator, everybody's"},
       {"kill", "JOB", {}, kill, "ends a job"},
+      {"logs", "JOB", {{"f"}}, logs, "the output of a detached job; -f follows it to its end, and gives its status"},
       {"why", "JOB", {}, why, "what each rank of a running job is waiting for"},
   };
   return all;

@@ -134,6 +134,7 @@ void set_port(Use use) {
 void set_input(Use use) {
   ConsoleOptions& console = use.options.console;
   const std::string word = lower_case(use.values[0]);
+  console.input_was_asked_for = true;
   console.all_take_input = word == "all";
   console.input_ranks.clear();
   if (word != "all" && word != "none") console.input_ranks = number_list(use, word, kMostRanks);
@@ -257,6 +258,7 @@ constexpr Flag kConsole[] = {
      [](Use use) { use.options.console.output_pattern = use.values[0]; }},
     {"errfile-pattern", "PATTERN", "The same for stderr", [](Use use) { use.options.console.error_pattern = use.values[0]; }},
     {"stdin,s", "RANKS|all|none", "Which ranks read stdin (0)", set_input},
+    {"detach", "", "Print the job's id and return; mpictl logs JOB shows its output", [](Use use) { use.options.detaches = true; }},
     {"exitcodes,print-all-exitcodes", "", "List every rank's exit status", [](Use use) { use.options.report_exit_codes = true; }},
     {"verbose,v", "", "Say what mpiexec does", [](Use use) { use.options.verbose = true; }},
     {"quiet,q", "", "Leave out mpiexec's warnings", [](Use use) { use.options.overrides.push_back({"log.level", "error"}); }},

@@ -64,6 +64,7 @@ struct ConsoleOptions {
     bool copies_to_console = true;
   } folder;
 
+  bool input_was_asked_for = false;
   bool all_take_input = false;
   std::vector<std::uint32_t> input_ranks{0};
 };
@@ -119,6 +120,7 @@ struct Options {
 
   ProfilingOptions profiling;
   ConsoleOptions console;
+  bool detaches = false;
   bool report_exit_codes = false;
   bool verbose = false;
   bool wants_help = false;
