@@ -36,8 +36,10 @@ Task<std::string> greet(Channel& channel, tessera_auth_role role, std::string au
   if (!calling) co_await channel.send(framed(ours));
 
   if (series_of(theirs.release) != series_of(ours.release)) {
-    throw PeerError(fmt::format("runs another version of Tessera: {}, and not {}.\n  Install the same on all nodes.",
-                                untrusted_text(theirs.release), ours.release));
+    throw PeerError(
+        fmt::format("runs another version of Tessera: {}, and not {}.\n  Install the same on all nodes. "
+                    "An upgraded smpd restarts once its jobs have ended.",
+                    untrusted_text(theirs.release), ours.release));
   }
   if (theirs.auth != ours.auth) {
     throw PeerError(fmt::format("uses the auth plugin \"{}\", and not \"{}\".\n  Set auth alike on all nodes.",

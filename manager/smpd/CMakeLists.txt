@@ -10,9 +10,12 @@ tessera_sources(tessera-smpd-code
   admission.cpp
   control/command_line.cpp
   control/control.cpp
-  control/settings_text.cpp
+  control/key_commands.cpp
+  control/operands.cpp
   control/replace_file_posix.cpp
   control/replace_file_windows.cpp
+  control/running_manager.cpp
+  control/settings_text.cpp
   control/trusted_installation.cpp
   control/trusted_installation_posix.cpp
   control/trusted_installation_windows.cpp

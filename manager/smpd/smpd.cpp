@@ -11,6 +11,7 @@
 #include "manager/smpd/admin/successor.hpp"
 #include "manager/smpd/control/command_line.hpp"
 #include "manager/smpd/control/control.hpp"
+#include "manager/smpd/control/key_commands.hpp"
 #include "manager/smpd/service.hpp"
 #include "support/os/installation.hpp"
 
@@ -93,6 +94,7 @@ int carry_out(const std::vector<std::string>& arguments) {
     fmt::print("{}\n", command.name == "help" ? smpd_usage() : fmt::format("smpd (Tessera) {}", version()));
     return 0;
   }
+  if (control_keys(command)) return 0;
   std::vector<Override> overrides;
   if (command.port) overrides.push_back({"smpd.port", *command.port});
   Settings settings = Settings::load_for_service(!own_user().administrator, overrides);

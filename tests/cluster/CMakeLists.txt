@@ -22,3 +22,6 @@ set_target_properties(nss-held PROPERTIES
 foreach(topic faults guards isolation jobs links networks resuming slurm smpd ssh startup swapping trust waiting)
   tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
 endforeach()
+foreach(topic orders upgrades)
+  tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+endforeach()

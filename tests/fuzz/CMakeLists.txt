@@ -15,7 +15,7 @@ endfunction()
 
 file(REMOVE ${PROJECT_BINARY_DIR}/fuzzers.txt)
 
-tessera_fuzzer(managers SOURCES managers.cpp ${PROJECT_SOURCE_DIR}/manager/smpd/admission.cpp LIBRARIES tessera-cluster)
+tessera_fuzzer(managers SOURCES managers.cpp LIBRARIES tessera-smpd-code)
 add_dependencies(fuzz-managers auth-password)
 
 set(mpiexec_parsers cli/text_file.cpp launch/hosts.cpp launch/sections.cpp pmi/names.cpp pmi/spawn_request.cpp)

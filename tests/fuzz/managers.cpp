@@ -4,10 +4,13 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/config/settings_file.hpp"
 #include "manager/cluster/stream_keys.hpp"
 #include "manager/cluster/stream_window.hpp"
 #include "manager/cluster/tunnel.hpp"
+#include "manager/smpd/admin/admin_key.hpp"
 #include "manager/smpd/admission.hpp"
+#include "manager/smpd/control/settings_text.hpp"
 #include "support/os/installation.hpp"
 #include "support/text.hpp"
 
@@ -63,12 +66,46 @@ void check_admission(const Logon& request) {
   require(!admission.as_we_are || (request.local && caller == root.name));
 }
 
+// Without the key no order may pass, even in the name of an enrolled one, and no outcome either.
+void check_order(const Frame& frame) {
+  static const std::vector<Enrolment> enrolled{AdminKey::generate("ada").enrolment(false)};
+  if (frame.type == kSealedOutcome) {
+    OrderCipher(enrolled[0], "challenge", "nonce").open_outcome(frame.body);
+  } else {
+    auto order = as<SignedOrder>(frame);
+    if (order.public_key.empty()) order.public_key.assign(enrolled[0].public_key.begin(), enrolled[0].public_key.end());
+    signer_of(order, "challenge", enrolled);
+  }
+  require(false);
+}
+
+// With the key, any order arrives as it was given, and its value changes one setting at most. The host's name stands
+// for the settings file.
+void check_signed_order(const std::string& bytes) {
+  static const AdminKey key = AdminKey::generate("ada");
+  static const std::vector<Enrolment> enrolled{key.enrolment(false)};
+  const auto order = wire::decode<Order>(bytes);
+  const SignedOrder sent = sign_order(key, "challenge", order);
+  const OrderCipher cipher(signer_of(sent, "challenge", enrolled), "challenge", sent.nonce);
+  require(wire::encode(cipher.open_order(sent.sealed)) == wire::encode(order));
+  try {
+    const std::optional<std::string> value =
+        order.action == Order::Action::set ? std::optional(order.value) : std::nullopt;
+    const std::string edited = with_setting(order.host, order.setting, value, "file");
+    require(parse_settings_file(edited, "file").size() <= parse_settings_file(order.host, "file").size() + 1);
+  } catch (const ConfigError&) {
+    return;
+  }
+}
+
 Task<> read_messages(Channel& channel) {
   for (;;) {
     const Frame frame = co_await channel.receive();
     decode_any<Hello, Caller, Welcome, NodeList, ConnectRequest, Connected, Start, Kill, JobList, Logon, LoggedOn,
                StreamTerms, Segment, Resume, Position>(frame);
     if (frame.type == kLogon) check_admission(as<Logon>(frame));
+    if (frame.type == kSignedOrder || frame.type == kSealedOutcome) check_order(frame);
+    if (frame.type == kChallenge) check_signed_order(frame.body);
   }
 }
 
@@ -136,7 +173,8 @@ std::string well_framed(std::string_view pieces) {
   constexpr unsigned kTypes = kHeartbeat - kHello + 1;
   std::string bytes;
   while (pieces.size() >= 2) {
-    const auto type = static_cast<std::uint8_t>(kHello + static_cast<std::uint8_t>(pieces[0]) % kTypes);
+    const auto choice = static_cast<std::uint8_t>(pieces[0]);
+    const auto type = choice >= kAskChallenge ? choice : static_cast<std::uint8_t>(kHello + choice % kTypes);
     const std::string_view body = pieces.substr(2, static_cast<std::uint8_t>(pieces[1]));
     bytes += with_header({type, std::string(body)});
     pieces.remove_prefix(2 + body.size());

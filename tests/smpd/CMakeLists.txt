@@ -1,7 +1,9 @@
 add_executable(smpd-test
+  admin_key_test.cpp
   admission_test.cpp
   cryptography_test.cpp
   node_list_test.cpp
+  settings_text_test.cpp
   stream_window_test.cpp
   ${PROJECT_SOURCE_DIR}/plugins/auth-password/cpace.cpp
 )

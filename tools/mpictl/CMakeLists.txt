@@ -1,15 +1,17 @@
 add_executable(mpictl)
 tessera_sources(mpictl
+  all.cpp
   check.cpp
   info.cpp
   job_client.cpp
   jobs.cpp
+  key.cpp
   logs.cpp
   main.cpp
   survey.cpp
   why.cpp
 )
-target_link_libraries(mpictl PRIVATE tessera-cluster tessera-job-logs tessera-json Boost::program_options)
+target_link_libraries(mpictl PRIVATE tessera-cluster tessera-job-logs tessera-json tessera-smpd-code Boost::program_options)
 set_target_properties(mpictl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESSERA_BIN_DIR})
 install(TARGETS mpictl RUNTIME DESTINATION bin)
 

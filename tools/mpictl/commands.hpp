@@ -21,6 +21,8 @@ struct Invocation {
 
 int info(const Invocation& invocation);
 int check(const Invocation& invocation);
+int all(const Invocation& invocation);
+int key(const Invocation& invocation);
 int jobs(const Invocation& invocation);
 int kill(const Invocation& invocation);
 int logs(const Invocation& invocation);

@@ -36,6 +36,16 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all{
       {"info", "", {{"json"}}, info, "the version, the plugins, and every setting with its value and origin"},
       {"check", "", {}, check, "checks the settings and every node, and says how to mend each fault"},
+      {"all",
+       "ORDER [WORD...]",
+       {{"nodes", "HOSTS"}},
+       mpictl::all,
+       "on every node: set KEY VALUE, unset KEY, sethosts HOST..., setphrase, or restart once idle"},
+      {"key",
+       "new|export [NAME]",
+       {},
+       key,
+       "makes the admin's key that \"all\" needs, or prints it for \"smpd -enrol\""},
 
       {"jobs", "", {{"json"}}, jobs, "your running jobs; for an administrator, everybody's"},
       {"kill", "JOB", {}, kill, "ends a job"},

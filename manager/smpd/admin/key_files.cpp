@@ -8,6 +8,7 @@
 #include <iterator>
 #include <system_error>
 
+#include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
 #include "manager/smpd/control/replace_file.hpp"
 #include "manager/smpd/state_folder.hpp"
@@ -47,6 +48,14 @@ std::string own_key_file() { return to_utf8(key_folder() / "admin-key"); }
 std::optional<AdminKey> read_own_key() {
   const auto keys = read_keys<AdminKey>(own_key_file());
   return keys.empty() ? std::nullopt : std::optional(keys.front());
+}
+
+AdminKey require_own_key() {
+  if (std::optional<AdminKey> key = read_own_key()) return std::move(*key);
+  const char* others = kOnWindows ? "That of the service needs a prompt started with \"Run as administrator\". "
+                                  : "That of the service needs sudo. ";
+  throw std::runtime_error(fmt::format("there is no admin's key in {}.\n  {}To make one: mpictl key new",
+                                       own_key_file(), own_user().administrator ? "" : others));
 }
 
 void store_own_key(const AdminKey& key) { replace_file(own_key_file(), key.text() + '\n', Readers::owner); }

@@ -11,6 +11,7 @@ namespace tessera::manager {
 
 std::string own_key_file();
 std::optional<AdminKey> read_own_key();
+AdminKey require_own_key();
 void store_own_key(const AdminKey& key);
 
 std::vector<Enrolment> read_enrolled_keys();

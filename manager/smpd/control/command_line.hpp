@@ -8,9 +8,10 @@ namespace tessera::manager {
 
 struct SmpdCommand {
   std::string name;  // its flag, without the dash
-  std::vector<std::string> hosts;
+  std::vector<std::string> operands;
   std::optional<std::string> port;
   std::optional<std::string> phrase;
+  bool once_idle = false;
 };
 
 // Without the program's name. Throws ConfigError.

@@ -11,47 +11,31 @@
 #include <system_error>
 #include <thread>
 
-#include "core/config/setting_values.hpp"
 #include "core/log/log.hpp"
 #include "core/plugin/plugins.hpp"
 #include "manager/cluster/client.hpp"
 #include "manager/net/local_endpoint.hpp"
-#include "manager/os/prompt.hpp"
 #include "manager/os/system.hpp"
-#include "manager/os/terminal.hpp"
+#include "manager/smpd/admin/successor.hpp"
+#include "manager/smpd/control/operands.hpp"
 #include "manager/smpd/control/replace_file.hpp"
+#include "manager/smpd/control/running_manager.hpp"
 #include "manager/smpd/control/settings_text.hpp"
 #include "manager/smpd/control/trusted_installation.hpp"
 #include "manager/smpd/node_settings.hpp"
-#include "support/os/installation.hpp"
 #include "support/paths.hpp"
 #include "support/printable.hpp"
-#include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
 
-constexpr std::size_t kMaxPipedSecret = 4096;
 constexpr int kAccessDenied = 5;  // on Windows
-constexpr int kStopSeconds = 15;
 constexpr std::chrono::milliseconds kStartPoll{10};
+constexpr const char* kCannotRestart =
+    "the smpd of release 0.1 that runs here has jobs, so it is left alone. New jobs cannot use this node meanwhile.\n"
+    "  Once they have ended: smpd -restart -idle";
 
-// Empty if none is given.
-std::string ask_for_secret() {
-  if (can_prompt()) {
-    std::string secret = prompt_for_secret("The password that all nodes share: ").value_or("");
-    if (!secret.empty() && prompt_for_secret("Once more: ") != secret) {
-      throw std::runtime_error("the two differ, so nothing was changed");
-    }
-    return secret;
-  }
-  std::string secret;
-  for (char next = 0; secret.size() < kMaxPipedSecret && read_standard_input({&next, 1}) == 1; secret += next) {
-    if (next == '\0') throw std::runtime_error("the password is not UTF-8 text");
-    if (next == '\n' && !trim(secret).empty()) break;
-  }
-  return std::string(trim(secret));
-}
+using State = RunningManager::State;
 
 class Control {
  public:
@@ -66,12 +50,20 @@ class Control {
     check_node_settings(settings_);
     const Authenticator authenticator(settings_, std::nullopt);
     if (authenticator.takes_secret()) {
-      const std::string secret = command_.phrase ? *command_.phrase : ask_for_secret();
+      const std::string secret = command_.phrase ? *command_.phrase : ask_for_password();
       if (command_.phrase || !secret.empty()) authenticator.store_secret(secret);
     }
     require_secret(authenticator);
-    stop();
+    const State state = stop_if_idle();
     tell_launcher(TESSERA_SERVICE_INSTALL);
+    if (state == State::busy_and_cannot_restart) return log::warning("{}", kCannotRestart);
+    replace_manager(state);
+  }
+
+  void restart() {
+    check_node_settings(settings_);  // a manager that runs on its last good settings would not come back
+    if (command_.once_idle) return replace_manager(stop_if_idle());
+    stop();
     start();
   }
 
@@ -111,7 +103,7 @@ class Control {
   bool stop() {
     const bool ran = client_.has_service();
     if (own_user().administrator && !command_.port) tell_launcher(TESSERA_SERVICE_STOP);
-    run_to_end(loop_, ask_to_exit());
+    RunningManager(loop_, settings_).stop();
     return ran;
   }
 
@@ -123,12 +115,12 @@ class Control {
 
   void set_phrase() {
     const Authenticator authenticator(settings_, std::nullopt);
-    authenticator.store_secret(command_.phrase ? *command_.phrase : ask_for_secret());
+    authenticator.store_secret(command_.phrase ? *command_.phrase : ask_for_password());
     warn_if_not_ours("password");
   }
 
   void status() {
-    Contact node(command_.hosts.empty() ? host_name() : command_.hosts.front());
+    Contact node(command_.operands.empty() ? host_name() : command_.operands.front());
     run_to_end(loop_, client_.locate(node));
     if (node.this_machine && !command_.phrase && !client_.has_service()) {
       throw std::runtime_error(client_.why_no_service() + ".\n  Start it: smpd -start");
@@ -144,10 +136,7 @@ class Control {
   }
 
   void set_hosts() {
-    std::vector<NodeEntry> nodes;
-    for (const std::string& word : command_.hosts) {
-      for (const std::string& item : split(word, ',')) nodes.push_back(parse_node(item, "-sethosts"));
-    }
+    const std::vector<NodeEntry> nodes = parse_node_list(command_.operands, "-sethosts");
     const std::string& path = settings_.files().back();
     std::ifstream file(to_path(path), std::ios::binary);
     const std::string text(std::istreambuf_iterator<char>(file), {});
@@ -195,7 +184,7 @@ class Control {
     if (launcher.control_service == nullptr) {
       throw std::runtime_error(fmt::format("the launcher \"{}\" runs no service. Use smpd -d", launcher.plugin.name));
     }
-    const std::string program = installation_prefix() + "/bin/smpd" + (kOnWindows ? ".exe" : "");
+    const std::string program = smpd_program();
     std::vector<const char*> words{program.c_str(), "-service"};
     if (command_.port) words.insert(words.end(), {"-port", command_.port->c_str()});
     words.push_back(nullptr);
@@ -205,18 +194,18 @@ class Control {
       throw std::runtime_error(error.message);
   }
 
-  Task<> ask_to_exit() {
-    if (!client_.has_service()) co_return;
-    Contact own(host_name());
-    co_await client_.reach(own);
-    co_await client_.ask(own, service::framed(service::kStop), service::kDone, "when asked to stop");
-    if (!own.error.empty()) throw std::runtime_error(own.error);
-    own.channel->set_deadline(kStopSeconds, "while stopping");
-    try {
-      co_await own.channel->receive();
-    } catch (const PeerError& fault) {
-      if (own.channel->timed_out()) throw std::runtime_error(own.explain(fault));
-    }
+  State stop_if_idle() {
+    const State state = RunningManager(loop_, settings_).stop_if_idle();
+    if (state == State::stopped) stop();  // until the system has noted that, the service cannot start again
+    return state;
+  }
+
+  void replace_manager(State state) {
+    if (state == State::stopped) return start();
+    if (state == State::busy_and_cannot_restart) throw std::runtime_error(kCannotRestart);
+    if (command_.phrase) set_phrase();
+    RunningManager(loop_, settings_).restart_once_idle();
+    fmt::print("smpd has jobs, and restarts once they have ended.\n");
   }
 
   Task<> fetch_nodes(std::vector<NodeEntry>& nodes) { nodes = co_await client_.node_list(); }
@@ -242,11 +231,8 @@ void control_manager(Settings& settings, const SmpdCommand& command) {
   if (name == "trial") check_node_settings(settings);
   if (name == "install") control.install();
   if (name == "remove") control.remove();
-  if (name == "restart") {
-    check_node_settings(settings);  // a manager that runs on its last good settings would not come back
-    control.stop();
-  }
-  if (name == "start" || name == "restart") control.start();
+  if (name == "restart") control.restart();
+  if (name == "start") control.start();
   if (name == "stop" || name == "shutdown") control.stop_and_say();
   if (name == "setphrase") control.set_phrase();
   if (name == "status") control.status();

@@ -1,0 +1,122 @@
+#include "manager/smpd/control/running_manager.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "manager/cluster/client.hpp"
+#include "manager/cluster/job_endpoint.hpp"
+#include "manager/net/local_endpoint.hpp"
+#include "manager/os/system.hpp"
+#include "manager/smpd/admin/messages.hpp"
+#include "support/os/installation.hpp"
+
+namespace tessera::manager {
+namespace {
+
+using namespace service;
+
+constexpr int kStopSeconds = 15;
+
+// As release 0.1 begins it.
+struct FirstWelcome {
+  static constexpr Type kType = kWelcome;
+  std::string release;
+  std::string prefix;
+  std::int32_t cores = 0;
+  std::int32_t busy_slots = 0;
+};
+
+}  // namespace
+
+RunningManager::RunningManager(EventLoop& loop, const Settings& settings)
+    : loop_(loop),
+      endpoint_(manager_endpoint(settings)),
+      timeout_(seconds_in(settings, "smpd.connect_timeout")),
+      release_(version()) {}
+
+void RunningManager::converse(Task<> conversation) {
+  try {
+    run_to_end(loop_, std::move(conversation));
+  } catch (const std::exception& fault) {
+    throw std::runtime_error(fmt::format("this machine's smpd, on node {}, {}", host_name(), fault_of(fault)));
+  }
+  channel_.reset();
+}
+
+// A manager states its release before it refuses another, so the second greeting is one that it accepts. False if
+// none runs that we may trust.
+Task<bool> RunningManager::open() {
+  for (int greeting = 0; greeting < 2; ++greeting) {
+    std::optional<LocalConnection> connection = connect_locally(endpoint_);
+    if (!connection || !(connection->peer.administrator || connection->peer.same_as_ours)) co_return false;
+    channel_ = std::make_unique<Channel>(loop_, stream_over(loop_, std::move(connection->stream)));
+    channel_->expect_answers();
+    channel_->set_deadline(timeout_, "when greeted");
+    const Hello ours{release_, ""};
+    co_await channel_->send(framed(ours));
+    const Frame theirs = co_await channel_->receive();
+    release_ = as<Hello>(theirs).release;
+    if (release_ == ours.release) break;
+  }
+  channel_->set_deadline((kDirectoryTimeoutFactor + 1) * timeout_, "when looking your name up");
+  const Frame welcome = co_await channel_->receive();
+  if (release_.starts_with("0.1.")) busy_slots_ = as<FirstWelcome>(welcome).busy_slots;
+  co_return true;
+}
+
+Task<std::uint8_t> RunningManager::ask(std::uint8_t request) {
+  channel_->set_deadline(kStopSeconds, "when asked to stop");
+  co_await channel_->send(framed(Type{request}));
+  const Frame answer = co_await channel_->receive();
+  if (answer.type != kBusy) body_of(answer, kDone);
+  co_return answer.type;
+}
+
+Task<> RunningManager::await_exit() {
+  channel_->set_deadline(kStopSeconds, "while stopping");
+  try {
+    co_await channel_->receive();
+  } catch (const PeerError&) {
+    if (channel_->timed_out()) throw;
+  }
+}
+
+Task<> RunningManager::ask_to_stop() {
+  const bool runs = co_await open();
+  if (!runs) co_return;
+  co_await ask(kStop);
+  co_await await_exit();
+}
+
+Task<> RunningManager::ask_to_stop_if_idle(State& state) {
+  const bool runs = co_await open();
+  if (!runs) co_return;
+  // Release 0.1 cannot be asked that. Nor does it count a job that runs elsewhere, whose mpiexec is here.
+  const bool is_first_release = release_.starts_with("0.1.");
+  if (is_first_release && (busy_slots_ > 0 || !local_endpoints(kJobEndpointPrefix).empty())) {
+    state = State::busy_and_cannot_restart;
+    co_return;
+  }
+  const std::uint8_t answer = co_await ask(is_first_release ? kStop : kStopIfIdle);
+  if (answer == kBusy) state = State::busy;
+  if (answer == kDone) co_await await_exit();
+}
+
+Task<> RunningManager::ask_to_restart() {
+  const bool runs = co_await open();
+  if (!runs) throw PeerError("has stopped meanwhile.\n  Start it: smpd -start");
+  co_await ask(kRestartOnceIdle);
+}
+
+void RunningManager::stop() { converse(ask_to_stop()); }
+
+RunningManager::State RunningManager::stop_if_idle() {
+  State state = State::stopped;
+  converse(ask_to_stop_if_idle(state));
+  return state;
+}
+
+void RunningManager::restart_once_idle() { converse(ask_to_restart()); }
+
+}  // namespace tessera::manager
