@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from wine_tools import BUILD, DRIVE_C, HERE, PREFIX, finish, lines, start, sums, windows_path, wine
+from wine_tools import BUILD, DRIVE_C, HERE, PREFIX, eventually, finish, lines, start, sums, windows_path, wine
 
 PHRASE = 'Тайна | "7" [x]'
 FOLDER = DRIVE_C / "Program Files/Tessera"
@@ -13,13 +13,18 @@ THROUGH_SERVICE = [FOLDER / "bin/mpiexec.exe", "-port", 8676, "-n", 3]
 SERVICE_KEY = r"HKLM\System\CurrentControlSet\Services\tessera-smpd"
 
 
-def msiexec(folder, verb, msi, properties=""):
+def msiexec(folder, verb, msi, properties="", succeeds=True):
     """It parses its command line by rules of its own, so it gets that from a batch file. Gives its log."""
     log = folder / "msi.log"
     command = f"msiexec {verb} {windows_path(msi)} /qn /l*v {windows_path(log)} {properties}"
     (folder / "install.bat").write_text(f"@chcp 65001 >NUL\r\n@{command}\r\n", encoding="utf-8")
-    assert wine("cmd", "/c", windows_path(folder / "install.bat")).returncode == 0, log.read_text(errors="replace")
+    status = wine("cmd", "/c", windows_path(folder / "install.bat")).returncode
+    assert (status == 0) == succeeds, log.read_text(errors="replace")
     return log.read_bytes()
+
+
+def service_processes():
+    return [line.split()[1] for line in wine("tasklist").stdout.splitlines() if line.startswith("smpd.exe")]
 
 
 def machine_path():
@@ -70,11 +75,31 @@ def test_stopping_the_service_ends_its_jobs(job, mark):
     lines(wine(SMPD, "-start"))
 
 
-def test_upgrade_keeps_settings_and_password(folder):
+def test_service_obeys_an_enrolled_key():
+    mpictl = FOLDER / "bin/mpictl.exe"
+    lines(wine(mpictl, "key", "new"))
+    assert "has not enrolled" in wine(mpictl, "all", "restart").stderr
+    lines(wine(SMPD, "-enrol", text=wine(mpictl, "key", "export").stdout))
+    assert lines(wine(mpictl, "all", "set", "deadlock", "warn")) == ["localhost: done."]
+    assert "deadlock: warn" in (FOLDER / "etc/mpich.yaml").read_text()
+    lines(wine(mpictl, "all", "setphrase", text="another"))
+    before = service_processes()
+    lines(wine(mpictl, "all", "restart"))
+    eventually(lambda: len(now := service_processes()) == 1 and now != before and wine(SMPD, "-status").returncode == 0)
+    assert "RUNNING" in wine("sc", "query", "tessera-smpd").stdout
+
+
+def test_upgrade_ends_no_job_unasked_and_keeps_settings_and_password(folder, job, mark):
     make_msi = HERE.parent.parent / "tools/windows/make-msi"
     actions = BUILD / "tools/windows/installer-actions.dll"
     subprocess.run([make_msi, PREFIX, actions, "99.0.0", folder / "later.msi"], check=True)
     before = {file: file.read_bytes() for file in (FOLDER / "etc").iterdir()}
+    mpiexec = start("wine", *THROUGH_SERVICE, job, "linger", mark)
+    assert mpiexec.stdout.readline() == "ready\n"
+    msiexec(folder, "/i", folder / "later.msi", succeeds=False)
+    assert mpiexec.poll() is None
+    lines(wine(SMPD, "-stop"))
+    finish(mpiexec)
     msiexec(folder, "/i", folder / "later.msi")
     assert len(before) == 2 and before == {file: file.read_bytes() for file in (FOLDER / "etc").iterdir()}
     assert wine("uninstaller", "--list").stdout.count("Tessera") == 1

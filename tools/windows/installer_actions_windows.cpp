@@ -4,6 +4,7 @@
 
 #include <msi.h>
 #include <msiquery.h>
+#include <tlhelp32.h>
 
 #include <array>
 #include <filesystem>
@@ -134,7 +135,7 @@ void make_first_settings(MSIHANDLE installation, const Request& request) {
 }
 
 std::vector<std::string> set_hosts_command(const std::string& nodes) {
-  constexpr const char* kSeparators = " ,;";
+  constexpr const char* kSeparators = " ;";  // smpd knows which commas lie within a range
   std::vector<std::string> words{"-sethosts"};
   for (std::size_t start = 0; (start = nodes.find_first_not_of(kSeparators, start)) != std::string::npos;) {
     start += words.emplace_back(nodes.substr(start, nodes.find_first_of(kSeparators, start) - start)).size();
@@ -161,6 +162,21 @@ void unconfigure(MSIHANDLE installation, const Request& request) {
   std::error_code still_there;
   for (const fs::path& own : {request.password(), request.settings(), request.folder / "etc"})
     fs::remove(own, still_there);
+  fs::remove_all(request.folder / "var", still_there);
+}
+
+// Windows replaces no program that runs, so an upgrade has to stop the service. The installed smpd may be of any
+// release, which is why the processes are looked at.
+void require_idle(MSIHANDLE /*installation*/, const Request& /*request*/) {
+  const Object processes =
+      windows::checked(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0), "cannot list the processes");
+  PROCESSENTRY32W entry{.dwSize = sizeof entry};
+  for (BOOL more = Process32FirstW(processes.get(), &entry); more; more = Process32NextW(processes.get(), &entry)) {
+    for (const wchar_t* name : {L"tessera-agent.exe", L"mpiexec.exe", L"mpirun.exe"}) {
+      if (_wcsicmp(entry.szExeFile, name) == 0)
+        throw std::runtime_error("a job is running, and an upgrade would end it. Try again later, or add ENDJOBS=1.");
+    }
+  }
 }
 
 UINT perform(MSIHANDLE installation, void (*step)(MSIHANDLE, const Request&)) {
@@ -174,6 +190,10 @@ UINT perform(MSIHANDLE installation, void (*step)(MSIHANDLE, const Request&)) {
 }
 
 }  // namespace
+
+extern "C" __declspec(dllexport) UINT WINAPI tessera_require_idle(MSIHANDLE installation) {
+  return perform(installation, require_idle);
+}
 
 extern "C" __declspec(dllexport) UINT WINAPI tessera_configure(MSIHANDLE installation) {
   return perform(installation, configure);
