@@ -10,7 +10,6 @@
 #include "manager/smpd/admin/key_files.hpp"
 #include "manager/smpd/admin/settings_change.hpp"
 #include "manager/smpd/journal.hpp"
-#include "support/host_ranges.hpp"
 #include "support/os/installation.hpp"
 #include "support/text.hpp"
 
@@ -118,9 +117,7 @@ std::string Orders::change_settings(const Order& order) const {
   } else if (order.action == Order::Action::unset) {
     needs_restart = change.set(order.setting, std::nullopt);
   } else if (order.action == Order::Action::set_hosts) {
-    std::vector<NodeEntry> nodes;
-    for (const std::string& item : expand_host_ranges(order.value)) nodes.push_back(parse_node(item, "the node list"));
-    change.set_hosts(nodes);
+    change.set_hosts(parse_nodes(order.value, "the node list"));
   } else {
     throw PeerError(fmt::format("runs Tessera {}, which does not know that order.", version()));
   }

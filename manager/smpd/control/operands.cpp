@@ -7,7 +7,6 @@
 #include "core/config/setting_values.hpp"
 #include "manager/os/prompt.hpp"
 #include "manager/os/terminal.hpp"
-#include "support/host_ranges.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -35,15 +34,8 @@ std::vector<std::string> without_count(const std::vector<std::string>& words, st
 
 std::vector<NodeEntry> parse_node_list(const std::vector<std::string>& words, std::string_view origin) {
   const bool is_counted = !words.empty() && parse_integer(words.front());
-  std::vector<std::string> items;
-  try {
-    items = expand_host_ranges(join(is_counted ? without_count(words, origin) : words, ","));
-  } catch (const std::invalid_argument& error) {
-    throw ConfigError(fmt::format("{}: {}.", origin, error.what()));
-  }
-  std::vector<NodeEntry> nodes;
-  for (const std::string& item : items) {
-    const NodeEntry& node = nodes.emplace_back(parse_node(item, origin));
+  std::vector<NodeEntry> nodes = parse_nodes(join(is_counted ? without_count(words, origin) : words, ","), origin);
+  for (const NodeEntry& node : nodes) {
     if (parse_integer(node.host)) {
       throw ConfigError(fmt::format("{}: {} is no host's name. A host's slots follow a colon, as in beta:{}.", origin,
                                     node.host, node.host));
