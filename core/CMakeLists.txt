@@ -6,10 +6,13 @@ install(DIRECTORY include/tessera DESTINATION include)
 add_library(tessera-core STATIC)
 tessera_sources(tessera-core
   config/builtin_settings.cpp
+  config/doubts.cpp
   config/open_mpi_keys.cpp
   config/setting_values.cpp
   config/settings.cpp
   config/settings_file.cpp
+  config/unknown_names.cpp
+  config/yaml_slips.cpp
   log/log.cpp
   plugin/loader_error_posix.cpp
   plugin/loader_error_windows.cpp

@@ -72,6 +72,12 @@ std::string normal_list(std::string_view text) {
   return join(items, ",");
 }
 
+std::string expected_number(const Setting& setting) {
+  const std::string_view unit = setting.spec->unit != nullptr ? setting.spec->unit : "";
+  if (unit.empty()) return "a whole number that is not negative";
+  return fmt::format("a whole number of {}, written without the unit and not negative", unit);
+}
+
 std::int64_t index_of_choice(const Setting& setting) {
   const std::vector<std::string> names = split(setting.spec->unit, ',');
   const auto found = std::ranges::find(names, lower_case(setting.text));
@@ -103,10 +109,10 @@ void set_value(Setting& setting, std::string_view value) {
       setting.text = setting.number != 0 ? "true" : "false";
       break;
     case TESSERA_SETTING_INTEGER:
-      setting.number = setting.name.ends_with(".port")
-                           ? require(number_up_to(value, kMaxPort), "a port, up to 65535")
-                           : require(number_up_to(value, std::numeric_limits<std::int64_t>::max()),
-                                     "a whole number that is not negative");
+      setting.number =
+          setting.name.ends_with(".port")
+              ? require(number_up_to(value, kMaxPort), "a port, up to 65535")
+              : require(number_up_to(value, std::numeric_limits<std::int64_t>::max()), expected_number(setting));
       break;
     case TESSERA_SETTING_BYTES:
       setting.number = require(parse_bytes(value), "a number of bytes, such as 65536, 64KiB, 48MiB or 1GiB");
@@ -136,12 +142,13 @@ NodeEntry parse_node(std::string_view text, std::string_view origin) {
     slots = number_up_to(text.substr(colon + 1), kMaxSlots, 1);
   }
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (!slots) {
+  if (!slots && trim(text.substr(colon + 1)).find(' ') == std::string_view::npos) {
     throw ConfigError(fmt::format("{}: the slots of node \"{}\" must be a number from 1 to {}, not \"{}\".", origin,
                                   host, kMaxSlots, text.substr(colon + 1)));
   }
-  if (host.empty() || host.find_first_of(" \t\r\n[]") != std::string_view::npos) {
-    throw ConfigError(fmt::format("{}: \"{}\" is not a node. Write HOST or HOST:SLOTS.", origin, text));
+  if (!slots || host.empty() || host.find_first_of(" \t\r\n[]") != std::string_view::npos) {
+    throw ConfigError(
+        fmt::format("{}: \"{}\" is not a node. Write HOST or HOST:SLOTS, with commas between several.", origin, text));
   }
   return {std::string(host), static_cast<int>(*slots)};
 }

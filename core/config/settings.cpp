@@ -8,6 +8,7 @@
 #include "core/config/open_mpi_keys.hpp"
 #include "core/config/setting_values.hpp"
 #include "core/config/settings_file.hpp"
+#include "core/config/unknown_names.hpp"
 #include "core/log/log.hpp"
 #include "support/os/installation.hpp"
 #include "support/paths.hpp"
@@ -169,15 +170,8 @@ void Settings::reject_unclaimed() const {
     variables.push_back(variable_name(setting.name).substr(kVariablePrefix.size()));
   }
   for (const Assignment& assignment : unclaimed()) {
-    const auto is_within = [&](const std::string& name) { return name.starts_with(assignment.name + '.'); };
-    if (assignment.source == Source::file && std::ranges::any_of(names, is_within)) {
-      throw ConfigError(fmt::format("{}: below {} go lines of the form \"name: value\", with a space after the colon.",
-                                    assignment.origin, assignment.name));
-    }
-    if (assignment.source != Source::variable) {
-      throw ConfigError(fmt::format("{}: there is no setting \"{}\".{} \"mpictl info\" lists them all.",
-                                    assignment.origin, assignment.name, did_you_mean(assignment.name, names)));
-    }
+    if (assignment.source != Source::variable)
+      throw ConfigError(fmt::format("{}: {}", assignment.origin, explain_unknown_name(assignment, names)));
     if (const auto nearest = nearest_name(assignment.name.substr(kVariablePrefix.size()), variables)) {
       throw ConfigError(fmt::format("the variable {} names no setting. Did you mean {}{}?", assignment.name,
                                     kVariablePrefix, *nearest));

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <cctype>
 #include <cerrno>
 #include <cstring>
@@ -16,6 +17,8 @@
 
 #include "core/config/builtin_settings.hpp"
 #include "core/config/setting_values.hpp"
+#include "core/config/unknown_names.hpp"
+#include "core/config/yaml_slips.hpp"
 #include "support/host_ranges.hpp"
 #include "support/paths.hpp"
 #include "support/spelling.hpp"
@@ -57,12 +60,12 @@ class StallDetector : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
-// Between YAML's own brackets and braces, those of pc[01-03,07] would need quotes. So its punctuation passes the parser
-// disguised as the noncharacters U+FDD0 to U+FDD2, which Unicode keeps for such uses.
-constexpr std::string_view kRangePunctuation = "[,]";
-constexpr std::array<std::string_view, 3> kDisguises = {"\xEF\xB7\x90", "\xEF\xB7\x91", "\xEF\xB7\x92"};
+// YAML would want quotes around @group, and around pc[01-03,07] inside its own brackets. So this punctuation passes
+// the parser disguised as the noncharacters U+FDD0 to U+FDD3, which Unicode keeps for such uses.
+constexpr std::string_view kPunctuation = "[,]@";
+constexpr std::array<std::string_view, 4> kDisguises = {"\xEF\xB7\x90", "\xEF\xB7\x91", "\xEF\xB7\x92", "\xEF\xB7\x93"};
 
-std::string with_ranges_disguised(std::string_view text) {
+std::string disguised(std::string_view text) {
   std::string result;
   std::size_t range_end = 0;
   for (std::size_t place = 0; place < text.size(); ++place) {
@@ -72,7 +75,8 @@ std::string with_ranges_disguised(std::string_view text) {
       const std::size_t close = text.find_first_of("[]\n\"'#{}", place + 1);
       if (close != std::string::npos && text[close] == ']') range_end = close + 1;
     }
-    const std::size_t kind = place < range_end ? kRangePunctuation.find(text[place]) : std::string::npos;
+    const std::size_t kind =
+        place < range_end || text[place] == '@' ? kPunctuation.find(text[place]) : std::string::npos;
     result += kind == std::string::npos ? text.substr(place, 1) : kDisguises[kind];
   }
   return result;
@@ -81,7 +85,7 @@ std::string with_ranges_disguised(std::string_view text) {
 std::string scalar_of(const YAML::Node& node) {
   std::string text = node.Scalar();
   for (std::size_t kind = 0; kind < kDisguises.size(); ++kind)
-    boost::replace_all(text, kDisguises[kind], kRangePunctuation.substr(kind, 1));
+    boost::replace_all(text, kDisguises[kind], kPunctuation.substr(kind, 1));
   return text;
 }
 
@@ -103,15 +107,17 @@ class Flattener {
         if (document.IsMap()) {
           add_section("", document, 1);
         } else if (!document.IsNull()) {
-          reject(document.Mark(), "expected lines of the form \"name: value\", with a space after the colon.");
+          reject_syntax(text, document.Mark(),
+                        "expected lines of the form \"name: value\", with a space after the colon.");
         }
       }
     } catch (const YAML::DeepRecursion& error) {
       reject(error.mark, "this is nested too deeply.");
     } catch (const YAML::Exception& error) {
-      const bool tabs = text.find("\n\t") != std::string::npos;
-      reject(error.mark,
-             fmt::format("this is not valid YAML: {}.{}", error.msg, tabs ? " Indent with spaces, not tabs." : ""));
+      // After a colon, yaml-cpp quotes the text.
+      reject_syntax(text, error.mark,
+                    fmt::format("this is not valid YAML: {}. Put a value that holds punctuation in single quotes.",
+                                error.msg.substr(0, error.msg.find(':'))));
     }
     return std::move(assignments_);
   }
@@ -121,6 +127,14 @@ class Flattener {
 
   [[noreturn]] void reject(const YAML::Mark& mark, const std::string& why) const {
     throw ConfigError(place(mark) + ": " + why);
+  }
+
+  [[noreturn]] void reject_syntax(std::string_view text, const YAML::Mark& mark, const std::string& why) const {
+    const std::optional<YamlSlip> slip = first_yaml_slip(text);
+    if (slip && slip->line <= mark.line + 1)
+      throw ConfigError(fmt::format("{}:{}: {}", path_, slip->line, slip->advice));
+    for (int line = 0; line < mark.line; ++line) text.remove_prefix(text.find('\n') + 1);
+    reject(mark, names_a_secret(text.substr(0, text.find_first_of(":\n"))) ? kSecretAdvice : why);
   }
 
   void add_section(const std::string& prefix, const YAML::Node& section, int depth) {
@@ -140,15 +154,18 @@ class Flattener {
 
   void add(const std::string& name, const YAML::Node& value, const YAML::Mark& mark) {
     for (const Assignment& earlier : assignments_) {
-      if (earlier.name == name) reject(mark, fmt::format("{} is already set at {}.", name, earlier.origin));
+      if (earlier.name != name) continue;
+      reject(mark, names_a_secret(name)
+                       ? kSecretAdvice
+                       : fmt::format("{} is already set at {}. Keep one of the two.", name, earlier.origin));
     }
     if (value.IsMap()) reject(mark, "nodes must be a list, with \"- \" before each node.");
     std::string text = value.IsScalar() ? scalar_of(value) : "";
     if (text.size() > 1 && text[0] == '-' && std::isdigit(static_cast<unsigned char>(text[1])) == 0) {
-      reject(value.Mark(), "an item of a list needs a space after its dash.");
+      reject(value.Mark(), names_a_secret(name) ? kSecretAdvice : "an item of a list needs a space after its dash.");
     }
     for (const auto& item : value) {
-      text += (name == "nodes" ? node_item(item) : plain_item(item)) + ',';
+      text += (name == "nodes" ? node_item(item) : list_item(name, item)) + ',';
       if (text.size() > kMaxFileSize) reject(mark, name + " is too long.");
     }
     if (value.IsSequence() && !text.empty()) text.pop_back();
@@ -156,7 +173,9 @@ class Flattener {
   }
 
   std::string single_value(const YAML::Node& item) const {
-    if (!item.IsScalar()) reject(item.Mark(), "expected a single value here.");
+    if (!item.IsScalar())
+      reject(item.Mark(), item.IsNull() ? "this item is empty. Fill it in, or remove it."
+                                        : "expected a single value here, as in the list [a, b].");
     return scalar_of(item);
   }
 
@@ -164,6 +183,11 @@ class Flattener {
     std::string text = single_value(item);
     if (text.find(',') != std::string::npos) reject(item.Mark(), "a list's item may not hold a comma.");
     return text;
+  }
+
+  std::string list_item(const std::string& name, const YAML::Node& item) const {
+    if (item.IsMap() && name == "smpd.accounts") reject(item.Mark(), "write each of smpd.accounts as THERE=HERE.");
+    return plain_item(item);
   }
 
   std::string node_item(const YAML::Node& item) {
@@ -181,9 +205,12 @@ class Flattener {
     std::string slots;
     for (const auto& field : item) {
       const std::string key = lower_case(plain_item(field.first));
+      if (names_a_secret(key)) reject(field.first.Mark(), kSecretAdvice);
       if (key != "host" && key != "slots") {
-        reject(field.first.Mark(), fmt::format("a node has no \"{}\".{} Write {{host: NAME, slots: NUMBER}}.", key,
-                                               did_you_mean(key, {"host", "slots"})));
+        reject(
+            field.first.Mark(),
+            fmt::format("a node has no \"{}\".{} Write NAME:SLOTS, without a space, or {{host: NAME, slots: NUMBER}}.",
+                        key, did_you_mean(key, {"host", "slots"})));
       }
       (key == "host" ? host : slots) = key == "host" ? single_value(field.second) : plain_item(field.second);
     }
@@ -201,15 +228,33 @@ class Flattener {
   std::size_t nodes_ = 0;
 };
 
-}  // namespace
+// Windows PowerShell's ">" and Notepad's "Unicode" write UTF-16, with a byte order mark.
+std::string as_utf8(const std::string& text) {
+  if (!text.starts_with("\xFF\xFE") || text.starts_with(std::string_view("\xFF\xFE\0\0", 4))) return text;
+  std::u16string units(text.size() / 2, 0);
+  std::memcpy(units.data(), text.data(), 2 * units.size());
+  return boost::locale::conv::utf_to_utf<char>(units);
+}
 
-std::vector<Assignment> parse_settings_file(const std::string& text, const std::string& path) {
-  // Text with a zero byte is UTF-16, which yaml-cpp decodes, and in which these bytes mean something else.
-  if (text.find('\0') != std::string::npos) return Flattener(path).flatten(text);
+std::string as_parsed(std::string text) {
+  text = as_utf8(text);
+  // yaml-cpp decodes the other wide encodings, in which these bytes mean something else.
+  if (text.find('\0') != std::string::npos) return text;
   std::string lines = without_invisibles(text);
   // yaml-cpp does not take a lone CR for a line's end, so a leading comment would swallow the whole file.
   if (lines.find('\n') == std::string::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');
-  return Flattener(path).flatten(with_ranges_disguised(lines));
+  return disguised(lines);
+}
+
+}  // namespace
+
+std::vector<Assignment> parse_settings_file(const std::string& text, const std::string& path) {
+  return Flattener(path).flatten(as_parsed(text));
+}
+
+std::optional<std::string> slip_in_settings_file(const std::string& text, const std::string& path) {
+  const std::optional<YamlSlip> slip = first_yaml_slip(as_parsed(text));
+  return slip ? std::optional(fmt::format("{}:{}: {}", path, slip->line, slip->advice)) : std::nullopt;
 }
 
 std::string read_settings_text(const std::string& path) {

@@ -145,6 +145,12 @@ std::vector<std::string> Plugins::names(std::string_view kind) const {
 void Plugins::reject_name(std::string_view kind, const std::string& name) const {
   const std::vector<std::string> found = names(kind);
   const std::string& origin = settings_.origin(kind);
+  // People put their password in place of the word "password".
+  if (kind == "auth" && !found.empty() && origin != "default" && !nearest_name(name, found)) {
+    throw ConfigError(fmt::format(
+        "{}: there is no auth plugin of that name. Found: {}. The password itself is stored with \"smpd -setphrase\".",
+        origin, join(found, ", ")));
+  }
   throw ConfigError(fmt::format("{}there is no {} \"{}\".{} Found: {}.", origin == "default" ? "" : origin + ": ", kind,
                                 name, did_you_mean(name, found),
                                 found.empty() ? "none in " + join(folders(), ", ") : join(found, ", ")));

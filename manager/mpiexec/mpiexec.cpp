@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/config/doubts.hpp"
 #include "core/log/log.hpp"
 #include "core/plugin/plugins.hpp"
 #include "manager/mpiexec/cli/account.hpp"
@@ -33,6 +34,7 @@ Settings checked_settings(const Options& options) {
   if (is_changed(settings.get("transport"))) plugins.chosen_transports();
   if (is_changed(settings.get("auth"))) plugins.chosen("auth");
   plugins.check_settings();
+  for (const std::string& doubt : doubts_about(settings)) log::warning("{}", doubt);
   return settings;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/config/doubts.hpp"
 #include "manager/os/system.hpp"
 #include "support/text.hpp"
 
@@ -24,14 +25,6 @@ std::string name_here(const std::string& name, const service::Logon& request, co
 }
 
 }  // namespace
-
-void check_account_names(const Settings& settings) {
-  for (const std::string& pair : settings.list("smpd.accounts")) {
-    if (split(pair, '=').size() == 2) continue;
-    throw ConfigError(fmt::format("{}: write each of smpd.accounts as THERE=HERE, not \"{}\".",
-                                  settings.origin("smpd.accounts"), pair));
-  }
-}
 
 Admission admit(const service::Logon& request, const Settings& settings, const LocalUser& service_user) {
   const service::Start& start = request.start;

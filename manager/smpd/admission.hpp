@@ -22,9 +22,6 @@ struct Admission {
   bool for_network = true;  // smpd.allow_root and smpd.min_uid apply
 };
 
-// Throws ConfigError if smpd.accounts is malformed.
-void check_account_names(const Settings& settings);
-
 // Under which account a request may run, if the system agrees. Throws Rejection.
 Admission admit(const service::Logon& request, const Settings& settings, const LocalUser& service_user);
 

@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <utility>
 
+#include "core/config/doubts.hpp"
 #include "core/config/settings_file.hpp"
 #include "core/plugin/plugins.hpp"
 #include "manager/cluster/client.hpp"
 #include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
-#include "manager/smpd/admission.hpp"
 #include "manager/smpd/journal.hpp"
 #include "support/paths.hpp"
 #include "support/quoting.hpp"

@@ -4,6 +4,7 @@ tessera_sources(core-test
   host_ranges_test.cpp
   plugins_test.cpp
   settings_test.cpp
+  settings_slips_test.cpp
   text_test.cpp
 )
 set(odd_plugins ${CMAKE_CURRENT_BINARY_DIR}/odd-plugins)

@@ -129,7 +129,7 @@ TEST(Settings, MistakeInAFileNamesItsLine) {
   EXPECT_COMPLAINT(from_file("eager: {budget: 99999999999GiB}"), "must be a number of bytes");
   EXPECT_COMPLAINT(from_file("wait: {spin: -1}"), "not negative");
   EXPECT_COMPLAINT(from_file("auth: a\nauth: b"), "f.yaml:2: auth is already set at f.yaml:1");
-  EXPECT_COMPLAINT(from_file("transport: [shm"), "this is not valid YAML");
+  EXPECT_COMPLAINT(from_file("transport: [shm"), "f.yaml:1: a bracket or a brace on this line is never closed");
   EXPECT_COMPLAINT(from_file("transport:tcp"), "with a space after the colon");
   EXPECT_COMPLAINT(from_file("smpd:\n  port:1"), "f.yaml:1: below smpd go lines of the form");
   EXPECT_COMPLAINT(from_file("smpd.allow_users:\n  -ada\n  -bob"), "f.yaml:2: an item of a list needs a space");
