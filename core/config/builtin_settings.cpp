@@ -16,7 +16,7 @@ constexpr tessera_setting kSettings[] = {
     {"smpd.port", TESSERA_SETTING_INTEGER, "", "8676", "The TCP port on which managers listen"},
     {"smpd.allow_root", TESSERA_SETTING_BOOLEAN, "", "false", "Whether root or SYSTEM may run a job for the network"},
     {"smpd.min_uid", TESSERA_SETTING_INTEGER, "", "1000", "Accounts with a lower number, the system's own, may run no job for the network"},
-    {"smpd.allow_users", TESSERA_SETTING_LIST, "", "", "The only accounts that may run a job for the network; empty for all"},
+    {"smpd.allow_users", TESSERA_SETTING_LIST, "", "", "The only accounts, and groups as @NAME, that may run a job for the network; empty for all"},
     {"smpd.accounts", TESSERA_SETTING_LIST, "", "", "Accounts that have another name on this node: THERE=HERE"},
     {"smpd.connect_timeout", TESSERA_SETTING_INTEGER, "seconds", "10", "How long each step of reaching a node's manager may take"},
     {"smpd.skip_timeout", TESSERA_SETTING_INTEGER, "seconds", "2", "How long a node of the service's list has to show that it is switched on"},

@@ -29,18 +29,18 @@ constexpr auto kSynonyms = std::to_array<Synonyms>({
 std::string_view last_part_of(std::string_view name) { return name.substr(name.rfind('.') + 1); }
 
 // For a line that stands in the wrong section, or in none.
-std::string advice_on_section(const std::string& name, const std::vector<std::string>& known) {
+std::string advice_on_section(const std::string& name, const std::vector<std::string>& known, bool is_in_file) {
   std::vector<std::string> meant;
   for (const std::string& setting : known) {
-    if (name.ends_with('.' + setting)) {
+    if (is_in_file && name.ends_with('.' + setting)) {
       return fmt::format(" Did you mean \"{}\"? It does not belong below \"{}\", so take its indentation away.",
                          setting, name.substr(0, name.size() - setting.size() - 1));
     }
     if (last_part_of(setting) == last_part_of(name)) meant.push_back(setting);
   }
   if (meant.empty()) return "";
-  return fmt::format(" Did you mean \"{}\"? Write that whole name, or indent the line below its section.",
-                     join(meant, "\" or \""));
+  return fmt::format(" Did you mean \"{}\"?{}", join(meant, "\" or \""),
+                     is_in_file ? " Write that whole name, or indent the line below its section." : "");
 }
 
 std::string advice_on_name(const Assignment& assignment, const std::vector<std::string>& known) {
@@ -56,7 +56,7 @@ std::string advice_on_name(const Assignment& assignment, const std::vector<std::
   const std::optional<std::string> nearest = nearest_name(name, known);
   const bool is_misspelt = nearest && in_its_section(*nearest);
   const std::string advice =
-      is_misspelt || assignment.source != Assignment::Source::file ? "" : advice_on_section(name, known);
+      is_misspelt ? "" : advice_on_section(name, known, assignment.source == Assignment::Source::file);
   return advice.empty() ? did_you_mean(name, known) : advice;
 }
 
@@ -84,7 +84,7 @@ std::string explain_unknown_name(const Assignment& assignment, const std::vector
         return fmt::format("below {} go lines of the form \"name: value\", with a space after the colon, as for {}.",
                            name, setting);
       }
-      if (name.starts_with(setting + '.') && advice_on_section(name, known).empty())
+      if (name.starts_with(setting + '.') && advice_on_section(name, known, true).empty())
         return fmt::format(
             "{0} takes a value, and no further names. Write \"{0}: value\", or for a list \"{0}: [a, b]\".", setting);
     }

@@ -100,6 +100,7 @@ std::vector<YamlLine> lines_of_code(std::string_view text) {
 std::string advice_without_name(const YamlLine& line) {
   const std::string_view rest = trim(line.code.substr(line.first_word().size()));
   if (line.code.starts_with("//") || line.code.starts_with(';')) return "a comment starts with #.";
+  if (line.code.starts_with("```")) return "these backquotes came along with pasted text. Remove the line.";
   if (line.code.starts_with('[')) return "a section has no brackets. Write \"name:\", and indent its lines below that.";
   if (line.code.starts_with('-')) return "an item of a list needs a space after its dash.";
   if (rest.starts_with('=')) return "write \"name: value\", with a colon and a space, and no equals sign.";

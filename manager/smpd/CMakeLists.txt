@@ -19,6 +19,8 @@ tessera_sources(tessera-smpd-code
   control/trusted_installation.cpp
   control/trusted_installation_posix.cpp
   control/trusted_installation_windows.cpp
+  groups_posix.cpp
+  groups_windows.cpp
   hosted_jobs.cpp
   journal.cpp
   logon.cpp

@@ -6,6 +6,7 @@
 
 #include "core/config/doubts.hpp"
 #include "manager/os/system.hpp"
+#include "manager/smpd/groups.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -22,6 +23,25 @@ std::string name_here(const std::string& name, const service::Logon& request, co
     if (!request.local && same_name(names[0], name, request.caller.windows)) return names[1];
   }
   return name;
+}
+
+void require_allowed(const std::string& account, const std::string& password, const std::vector<std::string>& allowed) {
+  if (allowed.empty()) return;
+  std::vector<std::string> groups;
+  Membership membership;
+  for (const std::string& name : allowed) {
+    if (name.starts_with('@')) {
+      groups.push_back(name.substr(1));
+    } else if (same_name(name, account, kOnWindows)) {
+      return;
+    } else if (std::ranges::count(split(name, ' '), account) > 0) {
+      membership.trouble = "the names there need commas between them";
+    }
+  }
+  if (!groups.empty()) membership = membership_of(account, password, groups);
+  if (membership.is_member) return;
+  throw Rejection(account, "it is not in that node's smpd.allow_users" +
+                               (membership.trouble.empty() ? "" : "; " + membership.trouble));
 }
 
 }  // namespace
@@ -50,10 +70,7 @@ Admission admit(const service::Logon& request, const Settings& settings, const L
                     "to or from Windows a job needs its password. Give it with mpiexec -logon or -pwdfile FILE, or "
                     "save it once with mpiexec -register on Windows");
   }
-  const std::vector<std::string> allowed = settings.list("smpd.allow_users");
-  if (admission.for_network && !allowed.empty() && std::ranges::none_of(allowed, is_the_account)) {
-    throw Rejection(admission.account, "it is not in that node's smpd.allow_users");
-  }
+  if (admission.for_network) require_allowed(admission.account, start.password, settings.list("smpd.allow_users"));
   admission.as_we_are = !admission.for_network && !start.has_password && is_the_account(service_user.name);
   return admission;
 }

@@ -22,7 +22,8 @@ struct Admission {
   bool for_network = true;  // smpd.allow_root and smpd.min_uid apply
 };
 
-// Under which account a request may run, if the system agrees. Throws Rejection.
+// Under which account a request may run, if the system agrees. Throws Rejection. It may wait for a directory
+// server, so only the logon process calls it.
 Admission admit(const service::Logon& request, const Settings& settings, const LocalUser& service_user);
 
 }  // namespace tessera::manager

@@ -65,6 +65,15 @@ TEST(HostFile, TakesRanges) {
   EXPECT_COMPLAINT(parse_host_file("a[1-40000]\nb[1-40000]\n", "f"), "f:2: this makes a list of more than 65536");
 }
 
+TEST(CommandLine, SlipsGetTheirRemedy) {
+  EXPECT_COMPLAINT(parse_command_line({"-np4", "p"}), "Write -np 4, with a space");
+  EXPECT_COMPLAINT(parse_command_line({"\xE2\x80\x93np", "4", "p"}), "Type -np.");
+  EXPECT_COMPLAINT(parse_command_line({"--mca", "tcp.ports=5", "p"}), "no equals sign");
+  EXPECT_COMPLAINT(parse_command_line({"-hosts", "./hosts", "p"}), "-f FILE");
+  EXPECT_COMPLAINT(parse_command_line({"-password=x", "p"}), "no flag -password. -pwdfile");
+  EXPECT_EQ(parse_command_line({"p", "\xE2\x80\x93np"}).sections[0].command.size(), 2U);
+}
+
 TEST(CommandLine, TakesRangesOfHosts) {
   EXPECT_EQ(spelled(parse_command_line({"-hosts", "pc[01,03]:2,[fd00::5]:4", "p"}).job.hosts),
             "pc01*2 pc03*2 fd00::5*4");

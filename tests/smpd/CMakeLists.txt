@@ -1,6 +1,8 @@
-add_executable(smpd-test
+add_executable(smpd-test)
+tessera_sources(smpd-test
   admin_key_test.cpp
   admission_test.cpp
+  groups_test_windows.cpp
   cryptography_test.cpp
   node_list_test.cpp
   settings_text_test.cpp

@@ -41,7 +41,8 @@ def test_following_ends_when_the_second_mpiexec_is_killed(mark):
     job = detach(PROBE, "sleep", mark)
     eventually(lambda: "ready" in wine(MPICTL, "logs", job).stdout)
     ours = f"WINEPREFIX={os.environ['WINEPREFIX']}\0".encode()
-    (second,) = (pid for pid in processes_with("--detached-through") if ours in Path(f"/proc/{pid}/environ").read_bytes())
+    seconds = processes_with("--detached-through")
+    (second,) = (pid for pid in seconds if ours in Path(f"/proc/{pid}/environ").read_bytes())
     os.kill(second, signal.SIGKILL)
     result = wine(MPICTL, "logs", "-f", job)
     assert result.returncode == 1 and "is not known how" in result.stderr

@@ -42,6 +42,14 @@ const std::map<std::string, const Flag*>& flags_by_name() {
 
 const Flag& flag_named(const std::string& name, const std::string& dashes) {
   if (const auto flag = flags_by_name().find(name); flag != flags_by_name().end()) return *flag->second;
+  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  const auto joined = flags_by_name().find(name.substr(0, digits));
+  if (joined != flags_by_name().end() && *joined->second->values != '\0')
+    throw ConfigError(fmt::format("there is no flag {0}{1}. Write {0}{2} {3}, with a space.", dashes, name,
+                                  joined->first, name.substr(digits)));
+  if (name == "password" || name == "pwd")
+    throw ConfigError(fmt::format(
+        "there is no flag {}{}. -pwdfile FILE gives an account's password, and -phrase the managers'.", dashes, name));
   Words known;
   for (const FlagGroup& group : flag_groups()) {
     for (const Flag& flag : group.flags) {
@@ -49,7 +57,18 @@ const Flag& flag_named(const std::string& name, const std::string& dashes) {
     }
   }
   throw ConfigError(fmt::format("there is no flag {}{}.{} mpiexec --help lists them.", dashes, name,
-                                did_you_mean(dashes + name, known)));
+                                name.size() > 1 ? did_you_mean(dashes + name, known) : ""));
+}
+
+// Word processors and slides turn a flag's hyphen into an en dash, an em dash or a minus sign.
+void reject_typographic_dash(const std::string& word) {
+  for (const std::string_view dash : {"\xE2\x80\x93", "\xE2\x80\x94", "\xE2\x88\x92"}) {
+    if (!word.starts_with(dash)) continue;
+    const std::string name = word.substr(dash.size(), word.find('=') - dash.size());
+    if (flags_by_name().contains(name))
+      throw ConfigError(
+          fmt::format("{0}{1} starts with a typographic dash, as pasted text may. Type -{1}.", dash, name));
+  }
 }
 
 po::option take(Words& words, const std::string& key, std::size_t skipped, std::size_t values) {
@@ -66,6 +85,7 @@ po::option take(Words& words, const std::string& key, std::size_t skipped, std::
 std::vector<po::option> take_next_option(Words& words) {
   const std::string word = words.front();
   if (word == kSectionJoint) return {take(words, kSectionKey, 1, 0)};
+  reject_typographic_dash(word);
   if (word == "--" || word.size() < 2 || word[0] != '-') {
     const std::size_t skipped = word == "--" ? 1 : 0;
     const auto length = static_cast<std::size_t>(std::ranges::find(words, kSectionJoint) - words.begin());

@@ -123,6 +123,8 @@ void set_universe_size(Use use) {
 }
 
 void change_setting(Use use) {
+  if (use.values[0].find('=') != std::string::npos)
+    throw ConfigError(fmt::format("write {} KEY VALUE, with a space and no equals sign.", use.flag));
   if (!apply_placement_key(use)) use.options.overrides.push_back({use.values[0], use.values[1]});
 }
 

@@ -22,7 +22,9 @@ Host parse_host(std::string_view text, std::string_view origin) {
   const NodeEntry entry = parse_node(text.substr(0, text.size() - (is_counted ? 2 : 0)), origin);
   const auto is_foreign = [](unsigned char letter) { return letter > '~' || std::strchr(",;=\"'", letter) != nullptr; };
   if (entry.host.starts_with('-') || std::ranges::any_of(entry.host, is_foreign)) {
-    throw ConfigError(fmt::format("{}: \"{}\" is not a host name.", origin, entry.host));
+    throw ConfigError(
+        fmt::format("{}: \"{}\" is not a host name. A list is written a,b:2, and a host file has a host a line.",
+                    origin, entry.host));
   }
   return {entry.host, is_counted ? Host::kCounted : entry.slots};
 }
@@ -121,6 +123,8 @@ std::vector<Host> parse_host_lines(std::string_view text, std::string_view path,
 }  // namespace
 
 std::vector<Host> parse_host_list(std::string_view text, std::string_view origin) {
+  if (text.find_first_of("/\\") != std::string_view::npos)
+    throw ConfigError(fmt::format("{} takes names of hosts, as in a,b:2. A file of them goes with -f FILE.", origin));
   std::vector<Host> hosts;
   for (const std::string& item : expand_hosts(text, origin)) hosts.push_back(parse_listed_host(item, origin));
   if (hosts.empty()) throw ConfigError(fmt::format("{} names no host.", origin));
