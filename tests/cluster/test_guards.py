@@ -17,7 +17,7 @@ ONLY_BOB = "smpd:\n  allow_users: [bob]\ntcp: {ports: 50000-50010}\n"
         ("sed -i s/smpd/smdp/ $F", 'no setting "smdp.allow_users"'),
         ("sed -i 's/^  //' $F", 'no setting "allow_users"'),
         ("sed -i 's/.bob./{bob}/' $F", "smpd.allow_users.bob"),
-        ("sed -i 's/bob./bob/' $F", "not valid YAML"),
+        ("sed -i 's/bob./bob/' $F", "is never closed"),
         ("echo 'smpd.min_uid: many' >$F", "must be a whole number"),
         ("echo 'smpd.accounts: [alice]' >$F", "THERE=HERE"),
         ("echo 'launcher: posxi' >$F", 'no launcher "posxi"'),
