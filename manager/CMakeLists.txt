@@ -32,6 +32,8 @@ tessera_sources(tessera-protocol
   protocol/wire.cpp
 )
 target_link_libraries(tessera-protocol PUBLIC tessera-core tessera-job-protocol Boost::headers Threads::Threads)
+# GCC takes Asio's operator delete for a mismatch wherever it has inlined a coroutine's operator new.
+target_compile_options(tessera-protocol PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-mismatched-new-delete>)
 if(TESSERA_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 14 cannot compile a coroutine with this check.
   target_compile_options(tessera-protocol PUBLIC -fno-sanitize=function)

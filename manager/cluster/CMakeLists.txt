@@ -9,13 +9,17 @@ tessera_sources(tessera-cluster
   cluster.cpp
   connection_limit.cpp
   job_endpoint.cpp
+  job_json.cpp
+  job_summary.cpp
   munge_posix.cpp
   munge_windows.cpp
+  registration.cpp
   resumable_stream.cpp
+  skipped_nodes.cpp
   stream_keys.cpp
   stream_window.cpp
   streams.cpp
   throttle.cpp
   tunnel.cpp
 )
-target_link_libraries(tessera-cluster PUBLIC tessera-net PRIVATE Sodium::sodium ${CMAKE_DL_LIBS})
+target_link_libraries(tessera-cluster PUBLIC tessera-net PRIVATE tessera-json Sodium::sodium ${CMAKE_DL_LIBS})

@@ -29,12 +29,6 @@ int number_up_to(const Settings& settings, std::string_view name, int most) {
   return static_cast<int>(value);
 }
 
-bool is_own_name(const std::string& host) {
-  const std::string name = lower_case(host);
-  const std::string own = lower_case(host_name());
-  return name == "localhost" || name == own || name == own.substr(0, own.find('.'));
-}
-
 std::string place_of(const std::string& address, int port) {
   return address.find(':') == std::string::npos ? fmt::format("{}:{}", address, port)
                                                 : fmt::format("[{}]:{}", address, port);
@@ -70,6 +64,12 @@ int seconds_in(const Settings& settings, std::string_view timeout) {
   return number_up_to(settings, timeout, kMaxSeconds);
 }
 
+bool is_own_name(const std::string& host) {
+  const std::string name = lower_case(host);
+  const std::string own = lower_case(host_name());
+  return name == "localhost" || name == own || name == own.substr(0, own.find('.'));
+}
+
 std::string manager_endpoint(const Settings& settings) { return fmt::format("smpd-{}", tcp_options(settings).port); }
 
 // Nothing has been asked of the node until the stream is open, so after a reset the call can start again.
@@ -97,6 +97,13 @@ std::string Contact::explain(const std::exception& fault) const {
     return fmt::format("this machine's smpd, on node {}, {}", host_name(), fault_of(fault));
   }
   return fmt::format("node {}{} {}", host, place.empty() ? "" : " (" + place + ')', fault_of(fault));
+}
+
+void Contact::fail(const std::exception& its_fault) {
+  error = explain(its_fault);
+  const bool is_relays = relayed && !this_machine && dynamic_cast<const Refusal*>(&its_fault) == nullptr;
+  fault = is_relays ? error : fault_of(its_fault);
+  channel.reset();
 }
 
 std::string Contact::explain_settings_mistake() const {
@@ -163,7 +170,7 @@ Task<> Client::locate(Contact& node) {
   try {
     if (!is_own_name(node.host)) node.addresses = co_await resolve(node.host, seconds);
   } catch (const std::exception& fault) {
-    node.error = node.explain(fault);
+    node.fail(fault);
     co_return;
   }
   // Another node's name may also stand for an address that every node has, such as that of Docker's bridge.
@@ -176,7 +183,7 @@ Task<> Client::reach(Contact& node, bool skippable) {
   co_await locate(node);
   if (!node.error.empty() || node.channel) co_return;
   const int port = tcp_options(settings_).port;
-  const ConnectRequest connect_request{node.addresses, connect_timeout(skippable), connect_timeout()};
+  const ConnectRequest connect_request{node.addresses, connect_timeout(skippable), connect_timeout(), skippable};
   if (!node.this_machine) node.place = place_of(node.addresses.front(), port);
   try {
     if (!phrase_) co_await open_service(node);
@@ -198,8 +205,7 @@ Task<> Client::reach(Contact& node, bool skippable) {
   } catch (const ConfigError&) {
     throw;
   } catch (const std::exception& fault) {
-    node.error = node.explain(fault);
-    node.channel.reset();
+    node.fail(fault);
   }
 }
 
@@ -217,11 +223,12 @@ Task<> Client::reach_directly(Contact& node, const ConnectRequest& connect_reque
   node.connected = call.connected;
 }
 
-Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string step) {
+Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string step, int seconds) {
   Frame frame;
   if (!node.error.empty()) co_return frame;
   try {
-    node.channel->set_deadline((request.type == kStart ? kDirectoryTimeoutFactor + 1 : 1) * connect_timeout(), step);
+    if (seconds == 0) seconds = (request.type == kStart ? kDirectoryTimeoutFactor + 1 : 1) * connect_timeout();
+    node.channel->set_deadline(seconds, step);
     co_await node.channel->send(std::move(request));
     frame = co_await node.channel->receive();
     body_of(frame, answer);
@@ -229,8 +236,7 @@ Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string s
   } catch (const std::exception& fault) {
     // The local smpd keeps no deadline for what it only relays.
     if (node.channel->timed_out()) node.relayed = false;
-    node.error = node.explain(fault);
-    node.channel.reset();
+    node.fail(fault);
   }
   co_return frame;
 }

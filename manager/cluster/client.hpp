@@ -21,6 +21,9 @@ TcpOptions tcp_options(const Settings& settings);
 int seconds_in(const Settings& settings, std::string_view timeout);
 std::string manager_endpoint(const Settings& settings);
 
+// Whether the name is this machine's, as far as that shows without a name server.
+bool is_own_name(const std::string& host);
+
 struct Call {
   std::unique_ptr<Channel> channel;
   service::Connected connected;
@@ -37,11 +40,14 @@ struct Contact {
 
   // Any fault of the conversation with it, as whole sentences.
   std::string explain(const std::exception& fault) const;
+  // Notes the fault, and lets the node go.
+  void fail(const std::exception& its_fault);
   // For a node whose facts tell of one.
   std::string explain_settings_mistake() const;
 
   std::string host;
   std::string error;  // once there is one, nothing more is tried
+  std::string fault;  // the same, in words that follow the node's name
   std::vector<std::string> addresses;
   bool this_machine = false;
   std::string place;     // ADDRESS:PORT
@@ -70,7 +76,8 @@ class Client {
   // These leave a fault in the node's error. A skippable node gets only a short time to show that it is switched on.
   Task<> locate(Contact& node);
   Task<> reach(Contact& node, bool skippable = false);
-  Task<Frame> ask(Contact& node, Frame request, service::Type answer, std::string step);
+  // Without `seconds`, the node has as long as such a request may take.
+  Task<Frame> ask(Contact& node, Frame request, service::Type answer, std::string step, int seconds = 0);
 
  private:
   Handle connect_to_service();

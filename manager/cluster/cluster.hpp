@@ -21,66 +21,53 @@ struct ClusterOptions {
   std::optional<std::string> password;  // that account's
   bool is_saved_account = false;        // it is for the other nodes only: here the caller's own logon serves
   bool always_use_manager = false;      // -port: even for this machine
+  bool is_probe = false;
 
   bool names_account_here() const { return !user.empty() && !is_saved_account; }
   bool needs_managers() const { return always_use_manager || names_account_here(); }
 };
 
-// In both results, an error is whole sentences that name the node.
-struct NodeReport {
-  std::string error;
-  int cores = 1;
-  int busy_slots = 0;
-  bool windows = false;
-  int processors = 1;
-};
-
 struct AgentLink {
-  std::string error;
+  std::string error;  // whole sentences that name the node
+  std::string fault;  // the same, in words that follow its name
   // Null without an error means that the host is this machine and needs no manager: start its agent yourself.
   // When the link is lost, the reason names the node.
   std::unique_ptr<Link> link;
   std::string addresses;  // at which the job's other nodes reach this one, joined by commas
   bool windows = false;
-};
-
-struct NodeShare {
-  // For a job that fills the node, before it is known how many ranks that takes.
-  static constexpr int kWholeNode = -1;
-
-  std::string host;
-  int ranks = 0;
+  std::string manager_id;  // if the link leads through a manager
+  int max_seconds = 0;     // for which that lets a job run; 0 is for ever
 };
 
 // mpiexec's way to the nodes: through this machine's smpd or, given the password, directly. Managers listen on the
-// port in the setting smpd.port. Hosts are dealt with all at once, results come in their order, and every wait has a
-// deadline. One call at a time.
+// port in the setting smpd.port. Every wait has a deadline.
 class Cluster {
  public:
   Cluster(EventLoop& loop, Settings& settings, ClusterOptions options);
 
-  // The local smpd's list; empty if none runs. Throws if that smpd has a fault.
-  Task<std::vector<NodeEntry>> node_list() { return client_.node_list(); }
+  const ClusterOptions& options() const { return options_; }
+  Client& client() { return client_; }
 
-  // A skippable host gets only a short time to show that it is switched on.
-  Task<std::vector<NodeReport>> contact(std::vector<std::string> hosts, bool skippable);
+  // A host's contact lasts until it is forgotten, or until it has become the link to an agent.
+  Contact& contact(const std::string& host);
+  void forget(const std::string& host);
+  // Leaves neither a channel nor an error if the host is this machine and runs no manager. A skippable host gets only
+  // a short time to show that it is switched on.
+  Task<> reach(Contact& node, bool skippable);
 
-  // Contacts those hosts that have not been, and disconnects from the contacted ones that get no share.
+  // All at once, with the results in their order. One call at a time.
   Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares);
 
  private:
-  std::vector<Contact> take_nodes(const std::vector<std::string>& hosts);
-  Task<> reach_all(std::vector<Contact>& nodes, bool skippable);
-  Task<> reach_if_remote(Contact& node, bool skippable);
+  Task<> reach_if_remote(Contact& node);
   Task<> start_agent(Contact& node, const JobSummary& job, int ranks);
-  std::vector<AgentLink> links_to(std::vector<Contact> nodes);
+  AgentLink link_to(Contact node);
 
   EventLoop& loop_;
   ClusterOptions options_;
   Client client_;
-  std::map<std::string, Contact> contacted_;
+  std::map<std::string, Contact> contacts_;  // by the name in lower case
   bool has_remote_node_ = false;
-  std::size_t agents_ = 0;
   std::set<std::string> own_addresses_;  // from which this machine has reached other nodes
 };
 

@@ -1,13 +1,11 @@
 #include "manager/cluster/job_endpoint.hpp"
 
-#include <ctime>
 #include <system_error>
 
 #include "core/log/log.hpp"
 #include "manager/cluster/authenticator.hpp"
 #include "manager/cluster/messages.hpp"
 #include "manager/net/local_endpoint.hpp"
-#include "manager/os/system.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -55,8 +53,6 @@ class JobEndpoint::State {
 
 JobEndpoint::JobEndpoint(EventLoop& loop, JobSummary job, std::function<void()> kill, Explain explain)
     : state_(new State) {
-  job.origin = host_name();
-  job.started = std::time(nullptr);
   const std::string name = std::string(kJobEndpointPrefix) + job.id;
   state_->job = std::make_shared<ListedJob>(ListedJob{std::move(job), std::move(kill), std::move(explain)});
   try {
@@ -68,6 +64,8 @@ JobEndpoint::JobEndpoint(EventLoop& loop, JobSummary job, std::function<void()> 
     log::debug("{}", error.what());
   }
 }
+
+void JobEndpoint::update(JobSummary job) { state_->job->summary = std::move(job); }
 
 JobEndpoint::~JobEndpoint() {
   state_->job->kill = nullptr;

@@ -22,6 +22,8 @@ class JobEndpoint {
   JobEndpoint(EventLoop& loop, JobSummary job, std::function<void()> kill, Explain explain);
   ~JobEndpoint();
 
+  void update(JobSummary job);
+
  private:
   class State;
   std::unique_ptr<State> state_;

@@ -29,6 +29,7 @@ Task<Frame> Tunnel::receive() {
 }
 
 Task<> Tunnel::send(Frame frame) {
+  if (frame.type >= Frame::kFirstServiceType) co_return co_await node_.channel->send(std::move(frame));
   const std::string bytes = with_header(std::move(frame));
   for (std::size_t sent = 0; sent < bytes.size(); sent += service::kMaxData) {
     Frame piece = service::framed(service::kData);

@@ -8,7 +8,7 @@
 namespace tessera::manager {
 
 // The frames between a controller and an agent, as Data on the channel of a node that has started that agent. Managers
-// thus hold no more than one piece of a frame at a time.
+// thus hold no more than one piece of a frame at a time. A frame of messages.hpp goes to the manager itself.
 class Tunnel final : public FrameStream {
  public:
   explicit Tunnel(Contact node) : node_(std::move(node)) {}

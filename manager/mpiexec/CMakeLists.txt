@@ -30,6 +30,7 @@ tessera_sources(tessera-mpiexec-code
   diagnostics/profiling/report_page.cpp
   diagnostics/profiling/trace_file.cpp
   diagnostics/startup_diagnosis.cpp
+  job_status.cpp
   launch/allocation.cpp
   launch/hosts.cpp
   launch/launch.cpp
@@ -37,6 +38,8 @@ tessera_sources(tessera-mpiexec-code
   launch/nodes.cpp
   launch/placement.cpp
   launch/plan.cpp
+  launch/preparation.cpp
+  launch/problems.cpp
   launch/sections.cpp
   launch/staging.cpp
   mpiexec.cpp
@@ -52,6 +55,8 @@ tessera_sources(tessera-mpiexec-code
   routes/slurm_route.cpp
   routes/ssh_route.cpp
   shutdown.cpp
+  slots/candidates.cpp
+  slots/reservation.cpp
   world.cpp
 )
 target_link_libraries(tessera-mpiexec-code PUBLIC tessera-cluster tessera-job-logs PRIVATE tessera-json Boost::program_options)

@@ -12,14 +12,18 @@ namespace tessera::manager {
 
 Controller::Controller(const JobContext& context, Route& route)
     : context_(context),
-      job_{.id = context.options.job_id},
       nodes_(context, route,
              {.received =
                   [this](Node& node, ToController message) {
                     std::visit([&](auto& content) { on(node, std::move(content)); }, message);
                   },
               .lost = [this](Node& node, const std::string& why) { node_lost(node, why); }}),
-      launch_(context, route, nodes_, job_),
+      status_(context, nodes_,
+              {.killed = [this](const std::string& asker) { killed(asker); },
+               .explain = [this] { return detector_.explain(); },
+               .queued = [this](bool is_waiting) { shutdown_.set_queued(is_waiting); }}),
+      preparation_(context, route, nodes_, status_.summary()),
+      launch_(context, route, nodes_, status_, preparation_),
       console_(context.loop, context.options.console,
                {.taken = [this](const OutputTaken& taken) { worlds_.find(taken.process).node().send(taken); },
                 .broken = [this](const std::string& place, std::error_code error) { console_broke(place, error); }}),
@@ -27,7 +31,7 @@ Controller::Controller(const JobContext& context, Route& route)
       shutdown_(context, nodes_, console_,
                 {.begun =
                      [this] {
-                       launch_.cancel();
+                       preparation_.cancel();
                        changed_.notify();
                      },
                  .stalled = [this] { report(); }}),
@@ -41,7 +45,6 @@ Controller::Controller(const JobContext& context, Route& route)
       detector_(context, worlds_, [this](const std::string& text, bool ends_job) { deadlock_found(text, ends_job); }) {}
 
 int Controller::run(std::vector<Section> sections) {
-  job_.program = sections.front().command.program;
   if (sections.size() > 1 || sections.front().count != 1) {
     for (Section& section : sections)
       section.command.given.insert(section.command.given.begin(), StartupDiagnosis::open_mpi_trap());
@@ -53,15 +56,19 @@ int Controller::run(std::vector<Section> sections) {
 }
 
 Task<> Controller::run_job() {
+  co_await status_.open(requests_.front().sections);
   // A task of its own, so that a job that is stopped need not wait for a host that does not answer.
   spawn(context_.loop, launch_worlds());
   co_await changed_.wait(
       [this] { return worlds_.running_ranks() == 0 && (requests_.empty() || shutdown_.has_begun()); });
   shutdown_.ranks_have_ended();
+  status_.end(shutdown_.reason());  // before Finish, whose answer shows that the nodes have heard it
   co_await finish_agents();
+  status_.release_slots();
   co_await console_.flush();
   report();
   co_await console_.flush();
+  co_await status_.registration().flush();
   co_await nodes_.close();
 }
 
@@ -75,8 +82,9 @@ Task<> Controller::launch_worlds() {
     try {
       failure = co_await launch_.prepare(world);
     } catch (const ConfigError& error) {
-      if (world.id == 0) throw;
       failure = ExitReason{ConfigError::kExitStatus, error.what()};
+    } catch (const std::exception& error) {
+      failure = ExitReason{1, error.what()};
     }
     if (shutdown_.has_begun()) co_return;
     if (!failure) failure = open_console(world);
@@ -84,15 +92,14 @@ Task<> Controller::launch_worlds() {
       world.send(Start{.world = world.id, .cancelled = true});
       fail_world(world, *failure);
     } else {
-      log::info("job {}: starting {} ranks on {} nodes", job_.id, world.size(), world.nodes.size());
-      if (context_.options.detaches && !endpoint_) serve_mpictl();
+      log::info("job {}: starting {} ranks on {} nodes", status_.summary().id, world.size(), world.nodes.size());
       context_.detachment.release_caller();
       worlds_.start(world);
+      status_.count_ranks();
     }
     if (world.id == 0 && world.has_started) {
-      // Both run after Start has been written, and so do not delay the ranks.
       spawn(context_.loop, input_.forward(world));
-      if (!endpoint_) context_.loop.post([this] { serve_mpictl(); });
+      shutdown_.cap_time(status_.max_seconds());
     }
     requests_.pop_front();
     changed_.notify();
@@ -125,12 +132,9 @@ std::optional<ExitReason> Controller::open_console(const World& world) {
   }
 }
 
-void Controller::serve_mpictl() {
-  const auto kill = [this] {
-    shutdown_.stop_at_request({Signals::exit_status(TESSERA_SIGNAL_TERMINATE), "the job was ended by mpictl kill."},
-                              TESSERA_SIGNAL_TERMINATE);
-  };
-  endpoint_.emplace(context_.loop, job_, kill, [this] { return detector_.explain(); });
+void Controller::killed(const std::string& asker) {
+  const std::string text = fmt::format("the job was ended by mpictl kill{}.", asker.empty() ? "" : ", from " + asker);
+  shutdown_.stop_at_request({Signals::exit_status(TESSERA_SIGNAL_TERMINATE), text}, TESSERA_SIGNAL_TERMINATE);
 }
 
 // A spawn that fails before its ranks have met is an error for the caller, and the job goes on.
@@ -150,8 +154,9 @@ void Controller::check_missing_init(World& world) {
 
 void Controller::report() {
   if (std::exchange(has_reported_, true)) return;
-  if (const std::optional<ExitReason> own = profiler_.conclude(job_.program, shutdown_.reason()))
+  if (const std::optional<ExitReason> own = profiler_.conclude(status_.summary().program, shutdown_.reason()))
     shutdown_.record(*own);
+  status_.end(shutdown_.reason());
   if (context_.options.report_exit_codes) console_.say(list_exit_codes(worlds_.all()));
   const std::optional<ExitReason>& reason = shutdown_.reason();
   if (!reason || reason->text.empty()) return;
@@ -242,6 +247,7 @@ bool Controller::hear_warning(std::int32_t process, const pmi::Message& line) {
 }
 
 void Controller::node_lost(Node& node, const std::string& why) {
+  if (!worlds_.all().front().has_started && preparation_.lost(node, why)) return;
   const bool had_finished = unfinished_ && unfinished_->erase(&node) == 0;
   if (had_finished) return;
   for (const Process& process : worlds_.processes_on(node)) {

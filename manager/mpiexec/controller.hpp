@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "manager/cluster/job_endpoint.hpp"
 #include "manager/mpiexec/console/console.hpp"
 #include "manager/mpiexec/console/input.hpp"
 #include "manager/mpiexec/diagnostics/deadlock/detector.hpp"
@@ -34,14 +33,14 @@ class Controller {
   Task<> finish_agents();
   void request_world(WorldRequest request);
   std::optional<ExitReason> open_console(const World& world);
-  void serve_mpictl();
+  void killed(const std::string& asker);
   void fail_world(World& world, const ExitReason& reason);
   void check_missing_init(World& world);
   void report();
 
-  void on(Node& node, const Prepared& prepared) { launch_.received(node, prepared); }
-  void on(Node& node, const SlotCount& count) { launch_.received(node, count); }
-  void on(Node& node, const Staged& staged) { launch_.received(node, staged); }
+  void on(Node& node, const Prepared& prepared) { preparation_.received(node, prepared); }
+  void on(Node& node, const SlotCount& count) { preparation_.received(node, count); }
+  void on(Node& node, const Staged& staged) { preparation_.received(node, staged); }
   void on(Node& node, const Joined& joined);
   void on(Node& node, Fence fence);
   void on(Node& node, const RankLine& line);
@@ -58,9 +57,10 @@ class Controller {
   void deadlock_found(const std::string& text, bool ends_job);
 
   JobContext context_;
-  JobSummary job_;
   Worlds worlds_;
   Nodes nodes_;
+  JobStatus status_;
+  Preparation preparation_;
   Launch launch_;
   Console console_;
   InputForwarder input_;
@@ -69,7 +69,6 @@ class Controller {
   StartupDiagnosis diagnosis_;
   Profiler profiler_;
   deadlock::Detector detector_;
-  std::optional<JobEndpoint> endpoint_;
 
   std::deque<WorldRequest> requests_;                // the first stays here until its world has started or failed
   std::optional<std::set<const Node*>> unfinished_;  // once Finish has been sent

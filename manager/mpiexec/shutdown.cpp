@@ -31,20 +31,34 @@ Shutdown::Shutdown(const JobContext& context, Nodes& nodes, Console& console, Ev
       events_(std::move(events)),
       signals_(context.loop, [this](tessera_signal signal) { signalled(signal); }),
       timeout_(context.loop),
+      time_cap_(context.loop),
       escalation_(context.loop),
       stall_(context.loop),
       suspension_(context.loop) {
-  if (const double seconds = context.options.timeout_seconds; seconds > 0) {
-    timeout_.start(seconds, [this, seconds] {
-      stop_at_request({kTimeoutStatus, fmt::format("the job has timed out after {} s.", seconds)},
-                      TESSERA_SIGNAL_TERMINATE);
-    });
-  }
+  set_queued(false);
+}
+
+void Shutdown::set_queued(bool is_queued) {
+  const double seconds = context_.options.timeout_seconds;
+  if (is_queued || seconds <= 0) return timeout_.cancel();
+  timeout_.start(seconds, [this, seconds] {
+    stop_at_request({kTimeoutStatus, fmt::format("the job has timed out after {} s.", seconds)},
+                    TESSERA_SIGNAL_TERMINATE);
+  });
+}
+
+void Shutdown::cap_time(int seconds) {
+  if (seconds <= 0) return;
+  time_cap_.start(seconds, [this, seconds] {
+    stop_at_request({kTimeoutStatus, fmt::format("the job has had the {} s that smpd.max_time allows.", seconds)},
+                    TESSERA_SIGNAL_TERMINATE);
+  });
 }
 
 void Shutdown::ranks_have_ended() {
   has_begun_ = true;
   timeout_.cancel();
+  time_cap_.cancel();
 }
 
 void Shutdown::signalled(tessera_signal signal) {

@@ -27,6 +27,10 @@ class Shutdown {
   void record(const ExitReason& reason);
   void fail(const ExitReason& reason);
   void stop_at_request(const ExitReason& reason, tessera_signal signal);
+  // The timeout starts anew when the job leaves the queue.
+  void set_queued(bool is_queued);
+  // From now on; 0 is for ever.
+  void cap_time(int seconds);
   // No rank is left to stop, and the timeout no longer applies.
   void ranks_have_ended();
 
@@ -48,6 +52,7 @@ class Shutdown {
   bool has_begun_ = false;
   bool was_asked_to_stop_ = false;
   Timer timeout_;
+  Timer time_cap_;
   Timer escalation_;
   Timer stall_;
   Timer suspension_;

@@ -18,6 +18,7 @@ World& Worlds::add(WorldRequest request) {
 void Worlds::start(World& world) {
   world.has_started = true;
   running_ranks_ += world.ranks.size();
+  for (const World::Rank& rank : world.ranks) ++rank.node->running_ranks;
   world.send(Start{.world = world.id});
 }
 
@@ -26,6 +27,7 @@ bool Worlds::note_exit(const Process& process, int status) {
   if (known) return false;
   known = status;
   --running_ranks_;
+  --process.node().running_ranks;
   return true;
 }
 

@@ -24,6 +24,9 @@ struct Node {
   bool is_this_machine = false;  // and its agent is mpiexec's child
   bool is_windows = false;
   bool has_staged_files = false;
+  std::string manager_id;  // empty unless an smpd has started its agent
+  int max_seconds = 0;     // for which that lets a job run; 0 is for ever
+  int running_ranks = 0;
   std::unique_ptr<Link> link;  // null once lost
 
   void send(const ToAgent& message) const {

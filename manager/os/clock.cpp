@@ -1,14 +1,12 @@
 #include "manager/os/clock.hpp"
 
 #include <array>
-#include <ctime>
 
 namespace tessera::manager {
 
-std::string local_time_text() {
-  const std::time_t now = std::time(nullptr);
+std::string local_time_text(std::time_t time) {
   std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S", std::localtime(&now));
+  if (const std::tm* parts = std::localtime(&time)) std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S", parts);
   return text.data();
 }
 

@@ -21,7 +21,14 @@ tessera_sources(tessera-smpd-code
   control/trusted_installation_windows.cpp
   groups_posix.cpp
   groups_windows.cpp
-  hosted_jobs.cpp
+  dialer.cpp
+  jobs/drain.cpp
+  jobs/history.cpp
+  jobs/hosted_jobs.cpp
+  jobs/job_record.cpp
+  jobs/node_jobs.cpp
+  jobs/registered_jobs.cpp
+  jobs/slot_ledger.cpp
   journal.cpp
   logon.cpp
   node_settings.cpp

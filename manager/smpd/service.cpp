@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <random>
 
 #include "manager/cluster/client.hpp"
 #include "manager/io/pipes.hpp"
@@ -28,10 +29,12 @@ constexpr std::chrono::seconds kWindDown{5};
 constexpr double kWindDownPollSeconds = 0.01;
 
 // Reads on after the node has gone: closing with input unread would discard the last of what the client is told.
-Task<> pass_requests(Channel& client, Channel& node) {
+Task<> pass_requests(Channel& client, Channel& node, const std::shared_ptr<int>& relays) {
+  std::shared_ptr<int> counted;
   try {
     for (bool node_reads = true;;) {
       Frame frame = co_await client.receive();
+      if (frame.type == kStart) counted = relays;
       try {
         if (node_reads) co_await node.send(std::move(frame));
       } catch (const PeerError&) {
@@ -66,11 +69,13 @@ Service::Service(EventLoop& loop, Settings& settings, Authenticator& authenticat
       authenticator_(authenticator),
       options_(tcp_options(settings)),
       connect_timeout_(seconds_in(settings, "smpd.connect_timeout")),
+      id_(fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()())),
       supervisor_(loop, settings),
       node_settings_(loop, settings, !owner_.administrator),
       user_names_(loop, kDirectoryTimeoutFactor * connect_timeout_),
       streams_(Streams::at_service_port(loop, options_)),
-      jobs_(loop, supervisor_, node_settings_, kDirectoryTimeoutFactor * connect_timeout_),
+      dialer_(loop, options_, authenticator, streams_),
+      jobs_(loop, supervisor_, node_settings_, options_.port, kDirectoryTimeoutFactor * connect_timeout_),
       unauthenticated_(kMostUnauthenticated),
       local_users_(kMostLocalConnections) {
   allow_handles(kWantedHandles);
@@ -162,44 +167,34 @@ Task<> Service::serve_local(LocalConnection connection) {
 Task<Frame> Service::await_request(Channel& channel) {
   channel.set_deadline(kRequestTimeoutFactor * connect_timeout_, "when asked for its request");
   node_settings_.refresh();
-  const Welcome welcome{std::string(version()),
-                        installation_prefix(),
-                        usable_cores(),
-                        jobs_.busy_slots(),
-                        kOnWindows,
-                        authenticator_.missing_secret().value_or(""),
-                        node_settings_.mistake(),
-                        usable_processors()};
+  Welcome welcome{.release = std::string(version()),
+                  .prefix = installation_prefix(),
+                  .cores = usable_cores(),
+                  .windows = kOnWindows,
+                  .secret_fault = authenticator_.missing_secret().value_or(""),
+                  .settings_mistake = node_settings_.mistake(),
+                  .processors = usable_processors(),
+                  .host = host_name(),
+                  .id = id_};
+  jobs_.describe(welcome);
   co_await channel.send(framed(welcome));
   co_return co_await channel.receive();
 }
 
 Task<> Service::answer(Channel& channel, const Requester& requester, Frame request) {
   if (stopping_) throw PeerError("is stopping its smpd.");
-  if (request.type == kStart) co_return co_await jobs_.host(channel, requester, as<Start>(request));
-  JobList list;
-  list.jobs =
-      request.type == kListJobs ? jobs_.list(requester.caller) : jobs_.kill(requester.caller, as<Kill>(request).id);
-  co_await channel.send(framed(list));
+  co_await jobs_.answer(channel, requester, std::move(request));
 }
 
 // The node takes Caller once, and we have sent it. So nothing that the user says from then on needs looking at.
 Task<> Service::relay(Channel& client, const Caller& caller, ConnectRequest connect_request) {
-  const auto counted = relays_;
   client.clear_deadline();
   if (connect_request.addresses.empty()) throw PeerError("has no address.");
   connect_request.connect_seconds = std::clamp(connect_request.connect_seconds, 1, kMaxConnectSeconds);
   connect_request.handshake_seconds = std::clamp(connect_request.handshake_seconds, 1, kMaxConnectSeconds);
-  Call call;
-  try {
-    call = co_await call_manager(loop_, options_, authenticator_, streams_, connect_request, caller);
-  } catch (const Denial& denial) {
-    journal(log::Level::warning,
-            fmt::format("{}, called for {}, {}", connect_request.addresses.front(), caller.user, denial.what()));
-    throw;
-  }
+  const Call call = co_await dialer_.call(std::move(connect_request), caller);
   co_await client.send(framed(call.connected));
-  co_await together(pass_requests(client, *call.channel), pass_answers(*call.channel, client));
+  co_await together(pass_requests(client, *call.channel, relays_), pass_answers(*call.channel, client));
 }
 
 void Service::stop() {

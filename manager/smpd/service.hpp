@@ -9,7 +9,8 @@
 #include "manager/cluster/streams.hpp"
 #include "manager/net/local_endpoint.hpp"
 #include "manager/smpd/admin/orders.hpp"
-#include "manager/smpd/hosted_jobs.hpp"
+#include "manager/smpd/dialer.hpp"
+#include "manager/smpd/jobs/node_jobs.hpp"
 #include "manager/smpd/node_settings.hpp"
 #include "manager/smpd/user_names.hpp"
 
@@ -41,15 +42,17 @@ class Service {
   Authenticator& authenticator_;
   TcpOptions options_;
   int connect_timeout_;
+  std::string id_;
   LocalUser owner_ = own_user();
   ProcessSupervisor supervisor_;
   NodeSettings node_settings_;
   UserNames user_names_;
   Streams streams_;
-  HostedJobs jobs_;
+  Dialer dialer_;
+  NodeJobs jobs_;
   ConnectionLimit unauthenticated_;
   ConnectionLimit local_users_;
-  std::shared_ptr<int> relays_ = std::make_shared<int>();  // each holds a copy
+  std::shared_ptr<int> relays_ = std::make_shared<int>();  // each that carries a job holds a copy
   Restarter restarter_{loop_, supervisor_, node_settings_, [this] { return is_idle(); }, [this] { stop(); }};
   Orders orders_{loop_, options_, authenticator_, node_settings_, restarter_};
   bool stopping_ = false;

@@ -19,9 +19,8 @@ add_library(nss-held MODULE nss_held_posix.c)
 set_target_properties(nss-held PROPERTIES
   OUTPUT_NAME nss_held SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nss)
 
-foreach(topic faults groups guards isolation jobs links networks resuming slurm smpd ssh startup swapping trust waiting)
-  tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
-endforeach()
-foreach(topic orders upgrades)
+foreach(topic
+    class faults groups guards isolation jobs links networks orders resuming sharing slurm smpd ssh startup swapping trust
+    upgrades waiting)
   tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
 endforeach()

@@ -1,3 +1,4 @@
+import json
 import math
 import os
 import random
@@ -44,6 +45,13 @@ def lingering_job(host, *flags, ranks=4, user="alice"):
     job = host.start("mpiexec", *flags, "-n", ranks, *LINGER, user=user)
     assert [job.read_line() for _ in range(ranks)] == ["up"] * ranks
     return job
+
+
+def listing(host, command, user="root"):
+    """What mpictl's nodes, jobs or history gives."""
+    result = host.run("mpictl", command, "--json", user=user)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
 
 
 def resume(job: Background) -> None:

@@ -11,6 +11,7 @@ machine changes and no packet leaves it. Whatever runs on a host dies with the l
 from __future__ import annotations
 
 import ipaddress
+import itertools
 import json
 import os
 import select
@@ -244,6 +245,11 @@ class Host(Namespaces):
         (pid,) = (pid for pid, found in self.processes().items() if found == name)
         return pid
 
+    def kill_all(self) -> None:
+        for pid in self.processes():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
     def await_idle(self) -> None:
         eventually(lambda: set(self.processes().values()) <= {"smpd"}, f"only smpd was left on {self.name}")
 
@@ -319,6 +325,20 @@ class Lab:
             self.hosts.append(Host(self, name, len(self.hosts) + 1))
         self.set_names({host.name: [host.address] for host in self.hosts})
         return self.hosts[-len(names) :]
+
+    def add_accounts(self, *names: str) -> None:
+        """On the hosts that exist, each with a home and no password."""
+        for number, name in enumerate(names, 62001):
+            (self.shared / name).mkdir(0o700)
+            os.chown(self.shared / name, number, number)
+            entries = {
+                "passwd": f"x:{number}:{number}::{SHARED}/{name}:/bin/sh",
+                "group": f"x:{number}:",
+                "shadow": "*:19000:0:99999:7:::",
+            }
+            for host, (table, entry) in itertools.product(self.hosts, entries.items()):
+                with host.path(f"/etc/{table}").open("a") as file:
+                    file.write(f"{name}:{entry}\n")
 
     def add_cluster(self, *names: str, slots: int = 2, **settings: object) -> list[Host]:
         """Hosts that run smpd and list each other."""

@@ -79,9 +79,10 @@ def test_what_one_node_lacks_is_named_once_and_the_other_ranks_end(trio):
     for host in (alpha, gamma):
         host.path(f"{LOCAL}/data").mkdir()
         shutil.copy(host.path(ACTOR), host.path(f"{LOCAL}/actor"))
-    said = complaint(alpha.run("mpiexec", "-n", 6, f"{LOCAL}/actor", "hello"), 127)
+    everywhere = ("-hosts", "alpha:2,beta:2,gamma:2")
+    said = complaint(alpha.run("mpiexec", *everywhere, f"{LOCAL}/actor", "hello"), 127)
     assert said.count(f"{LOCAL}/actor") == 1 and "beta" in said and "gamma" not in said
-    said = alpha.run("mpiexec", "-n", 6, ACTOR, "hello", cwd=f"{LOCAL}/data").stderr
+    said = alpha.run("mpiexec", *everywhere, ACTOR, "hello", cwd=f"{LOCAL}/data").stderr
     assert said.count(f"{LOCAL}/data") == 1 and "beta" in said and "gamma" not in said
 
     program = alpha.path(ACTOR).read_bytes().replace(b"libmpi.so.12\0", b"libfit.so.12\0")
@@ -103,7 +104,7 @@ def test_one_switched_off_machine_does_not_stop_the_lab(lab):
     result = alpha.run("mpiexec", "-n", 4, ACTOR, "hello")
     assert hosts_by_rank(result) == ["alpha", "alpha", "gamma", "gamma"]
     (warning,) = paragraphs(result.stderr)
-    assert "warning" in warning and "node beta" in warning
+    assert "warning" in warning and "skipping beta" in warning
 
 
 @pytest.mark.parametrize(

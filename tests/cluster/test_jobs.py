@@ -7,7 +7,7 @@ import signal
 import time
 
 import pytest
-from helpers import ACTOR, complaint, hosts_by_rank, kibibytes, lines, lingering_job, needs
+from helpers import ACTOR, complaint, hosts_by_rank, kibibytes, lines, lingering_job, needs, resume
 from lab import LOCAL, PASSWORDS, PHRASE, SHARED, eventually
 
 
@@ -147,7 +147,13 @@ def test_users_see_and_end_only_their_own_jobs(trio):
     assert job.process.poll() is None
 
     lines(gamma.run("mpictl", "kill", entry["id"]))
-    assert "alice on gamma asked with mpictl kill" in complaint(job.finish())
+    assert "mpictl kill, from alice on gamma" in complaint(job.finish(), 143)
+    job = lingering_job(alpha)
+    os.kill(job.pid, signal.SIGSTOP)
+    lines(gamma.run("mpictl", "kill", listed(gamma, "alice")[0]["id"]))
+    beta.await_idle()
+    resume(job)
+    assert "mpictl kill" in job.finish().stderr
     job = lingering_job(beta, "-localonly")
     lines(beta.run("mpictl", "kill", listed(beta, "alice")[0]["id"]))
     assert "mpictl kill" in job.finish().stderr

@@ -102,7 +102,8 @@ Task<> read_messages(Channel& channel) {
   for (;;) {
     const Frame frame = co_await channel.receive();
     decode_any<Hello, Caller, Welcome, NodeList, ConnectRequest, Connected, Start, Kill, JobList, Logon, LoggedOn,
-               StreamTerms, Segment, Resume, Position>(frame);
+               StreamTerms, Segment, Resume, Position, Claim, Load, JobReport, TurnRequest, Turn, ListHistory, Drain>(
+        frame);
     if (frame.type == kLogon) check_admission(as<Logon>(frame));
     if (frame.type == kSignedOrder || frame.type == kSealedOutcome) check_order(frame);
     if (frame.type == kChallenge) check_signed_order(frame.body);

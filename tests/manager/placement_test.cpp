@@ -23,9 +23,16 @@ std::string placed(std::vector<Host> hosts, int ranks, Spread spread = {}) {
 
 TEST(Placement, FillsSlotsInOrderAndWrapsAround) { EXPECT_EQ(placed({{"a", 2}, {"b", 1}}, 7), "aabaaba"); }
 
-TEST(Placement, FillsFreeSlotsFirst) {
-  EXPECT_EQ(placed({{"a", 2, 5}, {"b", 3, 1}, {"c", 1}}, 6), "bbcaab");
+TEST(Placement, FillsFreeSlotsFirst) { EXPECT_EQ(placed({{"a", 2, 5}, {"b", 3, 1}, {"c", 1}}, 3), "bbc"); }
+
+TEST(Placement, OverflowsToTheLeastLoadedHosts) {
   EXPECT_EQ(placed({{"a", 1, 1}, {"b", 1, 1}}, 3), "aba");
+  EXPECT_EQ(placed({{"a", 2, 6}, {"b", 2, 2}}, 6), "bbbbaa");
+  EXPECT_EQ(placed({{"a", 8, 11}, {"b", 8, 9}, {"c", 8, 10}}, 1), "b");
+}
+
+TEST(Placement, RanksPerNodeGoFirstWhereTheyFit) {
+  EXPECT_EQ(placed({{"a", 4, 4}, {"b", 4, 3}, {"c", 4, 2}}, 6, {.ranks_per_node = 2}), "ccbbaa");
 }
 
 TEST(Placement, ByNodeDealsRanksOutWhileSlotsLast) {

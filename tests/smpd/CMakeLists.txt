@@ -4,8 +4,10 @@ tessera_sources(smpd-test
   admission_test.cpp
   groups_test_windows.cpp
   cryptography_test.cpp
+  history_test.cpp
   node_list_test.cpp
   settings_text_test.cpp
+  slot_ledger_test.cpp
   stream_window_test.cpp
   ${PROJECT_SOURCE_DIR}/plugins/auth-password/cpace.cpp
 )

@@ -2,13 +2,17 @@ add_executable(mpictl)
 tessera_sources(mpictl
   all.cpp
   check.cpp
+  drain.cpp
   info.cpp
   job_client.cpp
+  job_table.cpp
   jobs.cpp
   key.cpp
   logs.cpp
   main.cpp
+  nodes.cpp
   survey.cpp
+  table.cpp
   why.cpp
 )
 target_link_libraries(mpictl PRIVATE tessera-cluster tessera-job-logs tessera-json tessera-smpd-code Boost::program_options)

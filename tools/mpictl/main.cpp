@@ -47,7 +47,16 @@ const std::vector<Command>& commands() {
        key,
        "makes the admin's key that \"all\" needs, or prints it for \"smpd -enrol\""},
 
-      {"jobs", "", {{"json"}}, jobs, "your running jobs; for an administrator, everybody's"},
+      {"nodes", "", {{"json"}}, nodes, "each node's state, version, slots, load and users"},
+      {"drain", "NODE...", {{"reason", "TEXT"}}, drain, "gives those nodes no new job; their running ones go on"},
+      {"resume", "NODE...", {}, resume, "puts drained nodes back in use"},
+
+      {"jobs", "", {{"json"}}, jobs, "your running and waiting jobs; for an administrator, everybody's"},
+      {"history",
+       "",
+       {{"json"}, {"last", "N"}},
+       history,
+       "the same for the last jobs that have ended, by default 1,000"},
       {"kill", "JOB", {}, kill, "ends a job"},
       {"logs", "JOB", {{"f"}}, logs, "the output of a detached job; -f follows it to its end, and gives its status"},
       {"why", "JOB", {}, why, "what each rank of a running job is waiting for"},

@@ -114,7 +114,10 @@ struct Options {
   BindingPolicy binding;
   bool report_bindings = false;
   bool report_map = false;
-  int universe_size = 0;  // 0: the hosts' slots
+  bool waits = false;                  // for free slots
+  bool asks_to_oversubscribe = false;  // in so many words
+  bool is_probe = false;               // mpictl check only tries the nodes out
+  int universe_size = 0;               // 0: the hosts' slots
   int priority = 0;
   double timeout_seconds = 0;  // 0: none
 

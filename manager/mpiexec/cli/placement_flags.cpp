@@ -30,6 +30,8 @@ Unit unit(Use use, const std::string& text) {
                        {"none", Unit::none}});
 }
 
+void allow_oversubscribing(Use use) { use.options.spread.may_oversubscribe = use.options.asks_to_oversubscribe = true; }
+
 void use_hwthreads(Use use) {
   use.options.binding.cpu = Unit::hwthread;
   use.options.spread.hwthreads_are_slots = true;
@@ -77,7 +79,7 @@ void apply_mapping_modifier(Use use, const std::string& word) {
     set_share(use, options.binding.map_by, word);
   } else {
     choice<void (*)(Use)>(use, word,
-                          {{"oversubscribe", [](Use it) { it.options.spread.may_oversubscribe = true; }},
+                          {{"oversubscribe", allow_oversubscribing},
                            {"nooversubscribe", [](Use it) { it.options.spread.may_oversubscribe = false; }},
                            {"nolocal", [](Use it) { it.options.spread.avoids_this_machine = true; }},
                            {"span", [](Use it) { it.options.spread.by_node = true; }},
@@ -165,13 +167,15 @@ constexpr Flag kPlacement[] = {
     {"cpu-set,cpu-list", "LIST", "Use only these cores, as in 0-3,8", [](Use use) { use.options.binding.cpu_set = number_list(use, use.values[0], kMostProcessors); }},
     {"use-hwthread-cpus", "", "Count hardware threads in place of cores", use_hwthreads},
     {"membind", "POLICY", "firsttouch, bind:NODES or interleave:NODES", set_memory_policy},
+    {"wait", "", "Wait for free slots, oldest job first", [](Use use) { use.options.waits = true; }},
+    {"probe", "", nullptr, [](Use use) { use.options.is_probe = true; }},
     {"nooversubscribe", "", "Refuse more ranks than slots", [](Use use) { use.options.spread.may_oversubscribe = false; }},
     {"nolocal,skip-launch-node", "", "Run no rank on this machine", [](Use use) { use.options.spread.avoids_this_machine = true; }},
     {"report-bindings", "", "Say where each rank is bound", [](Use use) { use.options.report_bindings = true; }},
     {"display-map,print-rank-map", "", "Say which ranks each host runs", [](Use use) { use.options.report_map = true; }},
     {"display", "WHAT", nullptr, set_display},
     {"display-allocation", "", nullptr, [](Use use) { use.options.report_map = true; }},
-    {"oversubscribe", "", nullptr, [](Use use) { use.options.spread.may_oversubscribe = true; }},
+    {"oversubscribe", "", nullptr, allow_oversubscribing},
     {"npersocket", "N", nullptr, [](Use use) { set_ranks_per_object(use, Unit::socket, count(use)); }},
     {"pernode", "", nullptr, [](Use use) { set_ranks_per_object(use, Unit::node, 1); }},
     {"bynode,rr", "", nullptr, [](Use use) { set_mapping(use, "node"); }},

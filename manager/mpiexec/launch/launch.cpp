@@ -7,7 +7,6 @@
 
 #include "core/log/log.hpp"
 #include "manager/mpiexec/launch/hosts.hpp"
-#include "manager/mpiexec/launch/plan.hpp"
 #include "support/os/cores.hpp"
 #include "support/os/host_name.hpp"
 #include "support/text.hpp"
@@ -15,8 +14,9 @@
 namespace tessera::manager {
 namespace {
 
-// Looking for a program may have to wait for a network folder to be mounted.
-constexpr double kAnswerSeconds = 60;
+// After so many failures the fault is more likely the job's own, so all other nodes are tried at once. A password is
+// not tried further, since a wrong one may lock its account.
+constexpr int kFailuresBeforeProbing = 2;
 
 void choose_input_ranks(World& world, const ConsoleOptions& console) {
   for (World::Rank& rank : world.ranks) rank.takes_input = console.all_take_input;
@@ -40,65 +40,47 @@ void adjust_hosts(std::vector<Host>& hosts, const Options& options, std::vector<
   }
 }
 
+bool lacks_hosts(const Section& section) { return section.hosts.empty(); }
+
 }  // namespace
 
-Launch::Launch(const JobContext& context, Route& route, Nodes& nodes, JobSummary& job)
-    : context_(context), route_(route), nodes_(nodes), job_(job) {}
+Launch::Launch(const JobContext& context, Route& route, Nodes& nodes, JobStatus& status, Preparation& preparation)
+    : context_(context), route_(route), nodes_(nodes), status_(status), preparation_(preparation) {
+  if (route.cluster() != nullptr) reservation_.emplace(context, *route.cluster(), status.registration());
+}
 
 Task<std::optional<ExitReason>> Launch::prepare(World& world) {
   const Options& options = context_.options;
-  if (world.id == 0) staged_files_ = files_to_stage(options, world.sections);
+  if (world.id == 0) preparation_.stage_with_each_world(files_to_stage(options, world.sections));
   Problems problems;
   co_await find_hosts(world, problems);
-  if (is_cancelled_ || !problems.empty()) co_return problems.summary();
+  if (preparation_.is_cancelled() || !problems.empty()) co_return problems.summary();
 
-  const Layout layout = lay_out(world.sections, job_hosts_ ? &*job_hosts_ : nullptr, options);
-  world.ranks.resize(layout.ranks.size());
-  if (world.id == 0) {
-    job_.size = world.size();
-    choose_input_ranks(world, options.console);
+  if (world.id == 0 && reservation_) {
+    const bool needs_slots = co_await reservation_->begin(named_hosts(world), uses_list_);
+    if (needs_slots) co_return co_await prepare_in_slots(world);
+  } else if (world.id == 0 && options.waits) {
+    log::warning("-wait has no effect: only smpd counts slots, and this job does not go through it.");
   }
-  if (options.report_map) log::write(log::Level::error, describe_layout(layout));
-
-  const std::vector<std::string> unreachable = co_await nodes_.connect(job_, layout.shares);
-  if (is_cancelled_) co_return std::nullopt;
-  problems.add_unreachable(unreachable);
-  assign_nodes(world, layout);
-
-  if (!staged_files_.empty()) {
-    if (problems.empty()) co_await stage(world, problems);
-    if (is_cancelled_ || !problems.empty()) co_return problems.summary();
-  }
-  co_await prepare_nodes(world, problems);
+  co_await prepare_placed(world, lay_out(world.sections, job_hosts_ ? &*job_hosts_ : nullptr, options), problems);
   co_return problems.summary();
-}
-
-void Launch::cancel() {
-  is_cancelled_ = true;
-  staging_.cancel();
-  awaited_.clear();
-  answered_.notify();
 }
 
 // The job's hosts are found once, when a section first needs them.
 Task<> Launch::find_hosts(World& world, Problems& problems) {
-  const Options& options = context_.options;
-  const auto lacks_hosts = [](const Section& section) { return section.hosts.empty(); };
-  std::vector<Host> job_hosts;
-  if (!job_hosts_ && std::ranges::any_of(world.sections, lacks_hosts)) job_hosts = co_await list_job_hosts(world);
+  std::vector<Host> hosts;
+  if (!job_hosts_ && std::ranges::any_of(world.sections, lacks_hosts)) hosts = co_await list_job_hosts(world);
 
   std::vector<Host*> uncounted;
-  adjust_hosts(job_hosts, options, uncounted);
-  for (Section& section : world.sections) adjust_hosts(section.hosts, options, uncounted);
-  if (!uncounted.empty() && !is_cancelled_) co_await count_slots(std::move(uncounted), problems);
-  if (job_hosts.empty() || is_cancelled_ || !problems.empty()) co_return;
-
-  const bool gives_size = !options.job.hosts.empty() || !context_.allocation.hosts.empty() ||
-                          options.spread.ranks_per_node > 0 || options.binding.ranks_per_object > 0 ||
-                          options.spread.hwthreads_are_slots;
-  job_hosts_.emplace(JobHosts{Placer(std::move(job_hosts), options.spread), gives_size});
+  adjust_hosts(hosts, context_.options, uncounted);
+  for (Section& section : world.sections) adjust_hosts(section.hosts, context_.options, uncounted);
+  if (!uncounted.empty() && !preparation_.is_cancelled()) co_await count_slots(std::move(uncounted), problems);
+  if (hosts.empty() || preparation_.is_cancelled() || !problems.empty()) co_return;
+  own_hosts_ = hosts;
+  set_job_hosts(std::move(hosts));
 }
 
+// None if the node list is to give them.
 Task<std::vector<Host>> Launch::list_job_hosts(const World& world) {
   const Options& options = context_.options;
   std::vector<Host> hosts = options.job.hosts;
@@ -107,126 +89,182 @@ Task<std::vector<Host>> Launch::list_job_hosts(const World& world) {
       hosts.insert(hosts.end(), section.hosts.begin(), section.hosts.end());
   }
   if (hosts.empty()) hosts = context_.allocation.hosts;
-  if (hosts.empty() && options.route != RouteKind::local) hosts = co_await route_.default_hosts();
+  if (hosts.empty() && options.route != RouteKind::local) {
+    if (reservation_) uses_list_ = co_await reservation_->read_list();
+    if (uses_list_) co_return hosts;
+    hosts = route_.default_hosts();
+  }
   if (hosts.empty())
     hosts.push_back({host_name(), options.spread.hwthreads_are_slots ? Host::kCounted : usable_cores()});
   co_return hosts;
 }
 
-// Only a node knows its topology, so these hosts get their agents before any rank is placed.
 Task<> Launch::count_slots(std::vector<Host*> hosts, Problems& problems) {
-  const auto name_of = [this](const Host* host) {
-    return context_.options.route == RouteKind::local ? host_name() : host->name;
-  };
-  std::vector<NodeShare> shares;
-  std::set<std::string> seen;
-  for (const Host* host : hosts) {
-    if (seen.insert(lower_case(name_of(host))).second) shares.push_back({name_of(host), NodeShare::kWholeNode});
-  }
-  const std::vector<std::string> unreachable = co_await nodes_.connect(job_, shares);
-  problems.add_unreachable(unreachable);
-  if (is_cancelled_ || !problems.empty()) co_return;
-
-  for (const NodeShare& share : shares) {
-    const Node* node = nodes_.find(share.host);
-    if (awaited_.insert(node).second) node->send(CountSlots{context_.options.binding});
-  }
-  co_await await_answers("reading its topology", problems);
-  for (Host* host : hosts) host->slots = std::clamp(slot_counts_[nodes_.find(name_of(host))], 1, host->max_slots);
+  std::vector<std::string> names;
+  names.reserve(hosts.size());
+  for (const Host* host : hosts) names.push_back(context_.options.route == RouteKind::local ? host_name() : host->name);
+  const std::map<std::string, int> counts = co_await preparation_.count_slots(names, problems);
+  for (std::size_t index = 0; index < hosts.size(); ++index)
+    hosts[index]->slots = std::min(counts.at(lower_case(names[index])), hosts[index]->max_slots);
 }
 
-Task<> Launch::await_answers(const char* activity, Problems& problems) {
-  co_await answered_.wait_for(kAnswerSeconds, [this] { return awaited_.empty(); });
-  for (const Node* node : awaited_)
-    problems.add(*node,
-                 {1, fmt::format("it has been {} for {} s. Is a network folder stuck?", activity, kAnswerSeconds)});
-  awaited_.clear();
-}
-
-// A rank whose host could not be reached has no node.
-void Launch::assign_nodes(World& world, const Layout& layout) {
-  std::set<Node*> seen;
-  for (std::size_t rank = 0; rank < layout.ranks.size(); ++rank) {
-    world.ranks[rank].section = layout.ranks[rank].section;
-    Node* node = world.ranks[rank].node = nodes_.find(layout.ranks[rank].host);
-    if (node != nullptr && seen.insert(node).second) world.nodes.push_back(node);
+std::vector<std::string> Launch::named_hosts(const World& world) const {
+  if (context_.options.route == RouteKind::local) return {host_name()};
+  std::vector<std::string> names;
+  names.reserve(own_hosts_.size());
+  for (const Host& host : own_hosts_) names.push_back(host.name);
+  for (const Section& section : world.sections) {
+    for (const Host& host : section.hosts) names.push_back(host.name);
   }
+  return names;
 }
 
-Task<> Launch::stage(const World& world, Problems& problems) {
-  std::vector<Node*> lacking;
-  for (Node* node : world.nodes) {
-    if (!std::exchange(node->has_staged_files, true)) lacking.push_back(node);
-  }
-  if (lacking.empty()) co_return;
-  const Staging::Errors errors = co_await staging_.copy(staged_files_, std::move(lacking));
-  for (const auto& [node, error] : errors) problems.add(*node, {1, fmt::format("staging failed: {}.", error)});
+void Launch::set_job_hosts(std::vector<Host> hosts) {
+  const Options& options = context_.options;
+  const bool gives_size = !options.job.hosts.empty() || !context_.allocation.hosts.empty() ||
+                          options.spread.ranks_per_node > 0 || options.binding.ranks_per_object > 0 ||
+                          options.spread.hwthreads_are_slots;
+  job_hosts_.emplace(JobHosts{Placer(std::move(hosts), options.spread), gives_size});
 }
 
-Task<> Launch::prepare_nodes(const World& world, Problems& problems) {
-  Prepare common = common_plan(context_, world, nodes_, job_);
-  const int asked = context_.options.universe_size;
-  common.universe_size = std::max(world.size(), asked > 0 || !job_hosts_ ? asked : job_hosts_->placer.slots());
-  common.limits = limits_;
-  preparing_ = world.id;
-  answers_.clear();
-  for_each_node_plan(std::move(common), world, nodes_, route_, [&](const Node& node, const Prepare& plan) {
-    try {
-      for (const ToAgent& message : prepare_messages(plan)) node.send(message);
-      awaited_.insert(&node);
-    } catch (const ProtocolError& error) {
-      problems.add(node, {1, fmt::format("{}.", error.what())});
+// The first world, as often as it takes.
+Layout Launch::place(const World& world, std::vector<Host> listed) {
+  const Options& options = context_.options;
+  if (uses_list_) {
+    std::vector<Section> with_hosts = world.sections;
+    std::erase_if(with_hosts, lacks_hosts);
+    const Layout named = lay_out(with_hosts, nullptr, options);
+    for (Host& host : listed) {
+      if (const auto counted = listed_counts_.find(lower_case(host.name)); counted != listed_counts_.end())
+        host.slots = counted->second;
+      for (const NodeShare& share : named.shares)
+        host.busy_slots += lower_case(share.host) == lower_case(host.name) ? share.ranks : 0;
     }
-  });
-
-  co_await await_answers("looking for the program and the working folder", problems);
-  for (const auto& [node, prepared] : answers_) {
-    for (const Problem& problem : prepared.problems) problems.add(*node, problem);
+    set_job_hosts(std::move(listed));
+  } else if (!own_hosts_.empty()) {
+    set_job_hosts(own_hosts_);
   }
-  report_bindings(world);
+  return lay_out(world.sections, job_hosts_ ? &*job_hosts_ : nullptr, options);
 }
 
-void Launch::received(Node& node, const Prepared& prepared) {
-  if (prepared.world != preparing_ || awaited_.erase(&node) == 0) return;
-  answers_[&node] = prepared;
-  answered_.notify();
-}
-
-void Launch::received(Node& node, const SlotCount& count) {
-  if (awaited_.erase(&node) == 0) return;
-  slot_counts_[&node] = count.slots;
-  answered_.notify();
-}
-
-void Launch::report_bindings(const World& world) const {
-  const log::Level level = context_.options.report_bindings ? log::Level::error : log::Level::info;
-  if (!log::enabled(level)) return;
-  std::map<const Node*, std::size_t> reported;
-  for (std::int32_t rank = 0; rank < world.size(); ++rank) {
-    const Node* node = world.at(rank).node;
-    const auto answer = answers_.find(node);
-    if (answer == answers_.end() || reported[node] == answer->second.bindings.size()) continue;
-    log::write(level, fmt::format("rank {} on {}: {}", rank, node->name, answer->second.bindings[reported[node]++]));
+Task<> Launch::prepare_placed(World& world, Layout layout, Problems& problems) {
+  const Options& options = context_.options;
+  const std::optional<service::Welcome>& origin = status_.registration().facts();
+  if (world.id != 0 && origin && origin->caps.ranks > 0) {
+    std::int64_t ranks = std::ssize(layout.ranks);
+    for (const Node& node : nodes_.all()) ranks += node.running_ranks;
+    if (ranks > origin->caps.ranks)
+      throw ConfigError(fmt::format("a user may run {} ranks at a time (smpd.max_ranks).", origin->caps.ranks));
   }
+  world.ranks.resize(layout.ranks.size());
+  if (world.id == 0) {
+    status_.set_size(world.size());
+    choose_input_ranks(world, options.console);
+  }
+  const int universe_size =
+      options.universe_size > 0 || !job_hosts_ ? options.universe_size : job_hosts_->placer.slots();
+  if (options.report_map) log::write(log::Level::error, describe_layout(layout));
+  co_await preparation_.prepare(world, layout, universe_size, problems);
+  if (problems.empty() && !preparation_.is_cancelled()) preparation_.report_bindings(world);
 }
 
-void Launch::Problems::add_unreachable(const std::vector<std::string>& errors) {
-  unreachable_.insert(unreachable_.end(), errors.begin(), errors.end());
-  if (!errors.empty()) statuses_.insert(1);
+Task<std::optional<ExitReason>> Launch::prepare_in_slots(World& world) {
+  const bool has_password = route_.cluster()->options().password.has_value();
+  Problems skipped;
+  for (int failures = 0;; ++failures) {
+    Problems problems;
+    if (failures == kFailuresBeforeProbing && !has_password)
+      co_await probe(world, reservation_->usable_hosts(), problems);
+    Reservation::Outcome outcome{Reservation::Outcome::raced};
+    if (problems.empty()) outcome = co_await reserve(world, problems);
+    if (outcome.kind == Reservation::Outcome::granted)
+      co_await prepare_placed(world, place(world, std::move(outcome.listed)), problems);
+    if (preparation_.is_cancelled()) co_return std::nullopt;
+
+    skipped.add(problems);
+    if (outcome.kind == Reservation::Outcome::impossible) {
+      ExitReason reason = skipped.summary().value_or(ExitReason());
+      reason.text = trim(reason.text + '\n' + outcome.text);
+      co_return reason;
+    }
+    if (problems.empty()) break;
+    const bool nobody_accepts = has_password && failures + 1 >= kFailuresBeforeProbing && nodes_.all().empty();
+    if (nobody_accepts || !skip(problems)) co_return skipped.summary();
+    world.ranks.clear();
+    world.nodes.clear();
+    nodes_.clear();
+    reservation_->release();
+  }
+  reservation_->announce();
+  co_return std::nullopt;
 }
 
-void Launch::Problems::add(const Node& node, const Problem& problem) {
-  nodes_by_text_[problem.text].insert(node.name);
-  statuses_.insert(problem.status);
+// Ends early, as `raced`, if a node turns out to have a problem.
+Task<Reservation::Outcome> Launch::reserve(const World& world, Problems& problems) {
+  using Outcome = Reservation::Outcome;
+  const Reservation::Plan plan = [&](const std::vector<Host>& listed) { return place(world, listed).shares; };
+  while (problems.empty() && !preparation_.is_cancelled()) {
+    co_await reservation_->survey();
+    const std::size_t counted = listed_counts_.size();
+    co_await count_listed(problems);
+    if (listed_counts_.size() != counted || !problems.empty()) continue;
+
+    const Outcome outcome = co_await reservation_->attempt(plan);
+    if (outcome.kind == Outcome::granted || outcome.kind == Outcome::impossible) co_return outcome;
+    if (outcome.kind == Outcome::raced) continue;
+    status_.wait_for(outcome.text);
+    nodes_.clear();
+    // A slip in the command is better found now than after the wait.
+    std::vector<Host> usable = reservation_->usable_hosts();
+    if (!uses_list_ && reservation_->is_at_front()) {
+      const std::string first = place(world, {}).ranks.front().host;
+      if (reservation_->is_usable(first)) usable = {{first}};
+    }
+    if (usable.empty() || std::exchange(has_probed_, true)) {
+      context_.detachment.release_caller();
+      co_await reservation_->pause();
+    } else {
+      usable.resize(1);
+      co_await probe(world, std::move(usable), problems);
+      has_probed_ = problems.empty();
+    }
+  }
+  co_return Outcome{Outcome::raced};
 }
 
-std::optional<ExitReason> Launch::Problems::summary() const {
-  if (empty()) return std::nullopt;
-  std::vector<std::string> lines = unreachable_;
-  for (const auto& [text, names] : nodes_by_text_)
-    lines.push_back(
-        fmt::format("node{} {}: {}", names.size() > 1 ? "s" : "", join({names.begin(), names.end()}, ", "), text));
-  return ExitReason{statuses_.size() == 1 ? *statuses_.begin() : 1, join(lines, "\n")};
+Task<> Launch::count_listed(Problems& problems) {
+  if (context_.options.binding.ranks_per_object == 0 || !uses_list_) co_return;
+  std::vector<std::string> names;
+  for (const Host& host : reservation_->usable_hosts()) {
+    if (!listed_counts_.contains(lower_case(host.name))) names.push_back(host.name);
+  }
+  if (names.empty()) co_return;
+  std::map<std::string, int> counts = co_await preparation_.count_slots(std::move(names), problems);
+  if (!problems.empty() || preparation_.is_cancelled()) co_return;
+  listed_counts_.merge(counts);
+  nodes_.clear();
+}
+
+// Tries the first section that could run there on each of the hosts, with no rank started and no slot taken.
+Task<> Launch::probe(const World& world, std::vector<Host> hosts, Problems& problems) {
+  if (preparation_.stages()) co_return;
+  const auto section = uses_list_ ? std::ranges::find_if(world.sections, lacks_hosts) : world.sections.begin();
+  Layout layout;
+  for (const Host& host : hosts) {
+    layout.ranks.push_back({host.name, static_cast<std::int32_t>(section - world.sections.begin())});
+    layout.shares.push_back({host.name, 0});
+  }
+  World trial{.sections = world.sections};
+  co_await preparation_.prepare(trial, layout, 0, problems);
+  if (problems.empty() && !preparation_.is_cancelled()) nodes_.clear();
+}
+
+bool Launch::skip(const Problems& problems) {
+  for (const auto& [host, fault] : problems.faults()) {
+    if (!reservation_->can_skip(host)) return false;
+    reservation_->exclude(host, fault);
+  }
+  return true;
 }
 
 }  // namespace tessera::manager

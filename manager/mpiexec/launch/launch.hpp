@@ -2,72 +2,51 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "manager/mpiexec/diagnostics/exit_reason.hpp"
-#include "manager/mpiexec/launch/layout.hpp"
-#include "manager/mpiexec/launch/nodes.hpp"
-#include "manager/mpiexec/launch/staging.hpp"
+#include "manager/mpiexec/job_status.hpp"
+#include "manager/mpiexec/launch/preparation.hpp"
+#include "manager/mpiexec/slots/reservation.hpp"
 
 namespace tessera::manager {
 
 // Takes worlds, one at a time, to where they can start: placed, with an agent on each node that has found the program
-// and the folder. Whatever is wrong on any node is reported together.
+// and the folder. Whatever is wrong on any node is reported together, unless the job can do without those nodes.
 class Launch {
  public:
-  Launch(const JobContext& context, Route& route, Nodes& nodes, JobSummary& job);
+  Launch(const JobContext& context, Route& route, Nodes& nodes, JobStatus& status, Preparation& preparation);
 
   // Fills in the world's ranks and nodes. Gives the reason if it cannot start, and throws ConfigError for a request
-  // that no node is to blame for.
+  // that no node is to blame for. Once the preparation is cancelled, the result means nothing.
   Task<std::optional<ExitReason>> prepare(World& world);
-  // For good: `prepare` skips its remaining steps, and its result means nothing.
-  void cancel();
-
-  void received(Node& node, const Prepared& prepared);
-  void received(Node& node, const SlotCount& count);
-  void received(Node& node, const Staged& staged) { staging_.acknowledged(node, staged); }
 
  private:
-  // The faults of all nodes.
-  class Problems {
-   public:
-    void add_unreachable(const std::vector<std::string>& errors);
-    void add(const Node& node, const Problem& problem);
-    bool empty() const { return unreachable_.empty() && nodes_by_text_.empty(); }
-    std::optional<ExitReason> summary() const;
-
-   private:
-    std::vector<std::string> unreachable_;
-    std::map<std::string, std::set<std::string>> nodes_by_text_;
-    std::set<int> statuses_;
-  };
-
   Task<> find_hosts(World& world, Problems& problems);
   Task<std::vector<Host>> list_job_hosts(const World& world);
   Task<> count_slots(std::vector<Host*> hosts, Problems& problems);
-  Task<> await_answers(const char* activity, Problems& problems);
-  void assign_nodes(World& world, const Layout& layout);
-  Task<> stage(const World& world, Problems& problems);
-  Task<> prepare_nodes(const World& world, Problems& problems);
-  void report_bindings(const World& world) const;
+  std::vector<std::string> named_hosts(const World& world) const;
+  void set_job_hosts(std::vector<Host> hosts);
+  Layout place(const World& world, std::vector<Host> listed);
+  Task<> prepare_placed(World& world, Layout layout, Problems& problems);
+
+  Task<std::optional<ExitReason>> prepare_in_slots(World& world);
+  Task<Reservation::Outcome> reserve(const World& world, Problems& problems);
+  Task<> count_listed(Problems& problems);
+  Task<> probe(const World& world, std::vector<Host> hosts, Problems& problems);
+  bool skip(const Problems& problems);
 
   JobContext context_;
   Route& route_;
   Nodes& nodes_;
-  JobSummary& job_;
-  ProcessLimits limits_ = own_limits();
+  JobStatus& status_;
+  Preparation& preparation_;
+  std::optional<Reservation> reservation_;
+  std::vector<Host> own_hosts_;  // the job's, unless the node list gives them
+  bool uses_list_ = false;
   std::optional<JobHosts> job_hosts_;
-  std::vector<StagedFile> staged_files_;
-  Staging staging_;
-  bool is_cancelled_ = false;
-
-  std::int32_t preparing_ = 0;  // the world
-  std::set<const Node*> awaited_;
-  std::map<const Node*, Prepared> answers_;
-  std::map<const Node*, int> slot_counts_;
-  Condition answered_;
+  std::map<std::string, int> listed_counts_;
+  bool has_probed_ = false;
 };
 
 }  // namespace tessera::manager

@@ -23,8 +23,8 @@ constexpr std::int32_t kHeartbeatTimeoutSeconds = 29;
 Nodes::Nodes(const JobContext& context, Route& route, Events events)
     : context_(context), route_(route), events_(std::move(events)) {}
 
-Task<std::vector<std::string>> Nodes::connect(const JobSummary& job, std::vector<NodeShare> shares) {
-  std::vector<std::string> errors;
+Task<std::vector<NodeFault>> Nodes::connect(const JobSummary& job, std::vector<NodeShare> shares) {
+  std::vector<NodeFault> errors;
   std::erase_if(shares, [this](const NodeShare& share) { return find(share.host) != nullptr; });
   if (shares.empty()) co_return errors;
   std::vector<AgentLink> agents = co_await route_.start_agents(job, shares);
@@ -32,21 +32,31 @@ Task<std::vector<std::string>> Nodes::connect(const JobSummary& job, std::vector
     if (agents[i].error.empty()) {
       by_host_[lower_case(shares[i].host)] = &add(shares[i].host, std::move(agents[i]));
     } else {
-      errors.push_back(std::move(agents[i].error));
+      errors.push_back({shares[i].host, std::move(agents[i].error), std::move(agents[i].fault)});
     }
   }
   send_heartbeats();
   co_return errors;
 }
 
+void Nodes::clear() {
+  nodes_.clear();
+  by_host_.clear();
+  this_machine_ = nullptr;
+}
+
 Node& Nodes::add(const std::string& host, AgentLink agent) {
   const bool is_this_machine = agent.link == nullptr;
   if (is_this_machine && this_machine_ != nullptr) return *this_machine_;
+  const auto same = std::ranges::find(nodes_, agent.manager_id, &Node::manager_id);
+  if (!agent.manager_id.empty() && same != nodes_.end()) return *same;
   Node& node = nodes_.emplace_back(Node{.index = static_cast<int>(nodes_.size()),
                                         .name = host,
                                         .addresses = std::move(agent.addresses),
                                         .is_this_machine = is_this_machine,
                                         .is_windows = is_this_machine ? kOnWindows : agent.windows,
+                                        .manager_id = std::move(agent.manager_id),
+                                        .max_seconds = agent.max_seconds,
                                         .link = is_this_machine ? start_own_agent() : std::move(agent.link)});
   if (is_this_machine) this_machine_ = &node;
   log::info("started an agent on {}", host);

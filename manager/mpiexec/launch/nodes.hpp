@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "manager/cluster/skipped_nodes.hpp"
 #include "manager/mpiexec/routes/route.hpp"
 #include "manager/mpiexec/world.hpp"
 
 namespace tessera::manager {
 
-// The job's agents. Nodes are added, and never moved or removed.
+// The job's agents. Once ranks run, nodes are added, and never moved or removed.
 class Nodes {
  public:
   struct Events {
@@ -22,8 +23,10 @@ class Nodes {
 
   Nodes(const JobContext& context, Route& route, Events events);
 
-  // Starts an agent on each host that has none. Gives the errors, which name their hosts.
-  Task<std::vector<std::string>> connect(const JobSummary& job, std::vector<NodeShare> shares);
+  // Starts an agent on each host that has none. Gives the hosts where that fails.
+  Task<std::vector<NodeFault>> connect(const JobSummary& job, std::vector<NodeShare> shares);
+  // Dismisses all agents. No rank may have started.
+  void clear();
   // Null if it has no agent. Several names may lead to one node.
   Node* find(const std::string& host) const;
   const std::deque<Node>& all() const { return nodes_; }

@@ -45,41 +45,61 @@ std::vector<Host> merge_hosts(const std::vector<Host>& hosts) {
 Placer::Placer(std::vector<Host> hosts, Spread spread)
     : hosts_(spread.by_node || spread.ranks_per_node > 0 ? merge_hosts(hosts) : std::move(hosts)),
       by_node_(spread.by_node) {
+  // With -ppn a host takes its ranks together or not at all, so the load decides only the hosts' order.
+  if (const int together = spread.ranks_per_node; together > 0) {
+    std::ranges::stable_sort(hosts_, {}, [together](const Host& host) {
+      const bool has_room = host.busy_slots == 0 || host.slots - host.busy_slots >= together;
+      return has_room ? 0 : static_cast<double>(host.busy_slots + together) / host.slots;
+    });
+  }
   for (Host& host : hosts_) {
     if (!spread.may_oversubscribe) host.max_slots = std::min(host.max_slots, host.slots);
-    int free = std::max(0, host.slots - host.busy_slots);
     if (spread.ranks_per_node > 0) {
       host.slots = spread.ranks_per_node;
-      free = host.busy_slots == 0 || free >= host.slots ? host.slots : 0;
+      host.busy_slots = 0;
     }
     if (host.slots > host.max_slots) {
       throw ConfigError(fmt::format("{} ranks would run on {}, where max-slots or -nooversubscribe allows {}.",
                                     host.slots, host.name, host.max_slots));
     }
-    left_.push_back(free);
-    left_in_all_ += free;
+    load_.push_back(host.busy_slots);
   }
   begin_world();
 }
 
-const std::string& Placer::next() {
-  if (left_in_all_ == 0) {
-    for (std::size_t host = 0; host < hosts_.size(); ++host)
-      left_in_all_ += left_[host] = std::min(hosts_[host].slots, hosts_[host].max_slots - placed_[host]);
-    position_ = 0;
+// A round fills the least loaded hosts up to the next multiple of their slots. In the first, which takes the free
+// slots, they keep their order, so that jobs pack together and leave whole nodes free.
+void Placer::begin_round() {
+  const auto level = [this](std::size_t host) { return load_[host] / hosts_[host].slots; };
+  std::vector<std::size_t> open;
+  for (std::size_t host = 0; host < hosts_.size(); ++host) {
+    if (placed_[host] < hosts_[host].max_slots) open.push_back(host);
   }
-  if (left_in_all_ == 0) {
+  if (open.empty()) {
     throw ConfigError(
         fmt::format("there are more ranks than the {} that max-slots or -nooversubscribe allows on these hosts.",
                     std::accumulate(placed_.begin(), placed_.end(), 0)));
   }
-  while (left_[position_] == 0) position_ = (position_ + 1) % hosts_.size();
-  const std::size_t chosen = position_;
-  --left_[chosen];
-  --left_in_all_;
-  ++placed_[chosen];
-  if (by_node_) position_ = (position_ + 1) % hosts_.size();
-  return hosts_[chosen].name;
+  const long long lowest = level(std::ranges::min(open, {}, level));
+  std::erase_if(open, [&](std::size_t host) { return level(host) != lowest; });
+  if (lowest > 0) {
+    std::ranges::stable_sort(
+        open, {}, [this](std::size_t host) { return static_cast<double>(load_[host]) / hosts_[host].slots; });
+  }
+  for (const std::size_t host : open) {
+    const auto room = static_cast<int>(hosts_[host].slots - load_[host] % hosts_[host].slots);
+    round_.push_back({host, std::min(room, hosts_[host].max_slots - placed_[host])});
+  }
+}
+
+const std::string& Placer::next() {
+  if (round_.empty()) begin_round();
+  Room room = round_.front();
+  round_.pop_front();
+  if (--room.ranks > 0) round_.insert(by_node_ ? round_.end() : round_.begin(), room);
+  ++load_[room.host];
+  ++placed_[room.host];
+  return hosts_[room.host].name;
 }
 
 int Placer::slots() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace tessera::manager {
 // One entry for each name, with the sum of its slots. Schedulers list a host once for each slot.
 std::vector<Host> merge_hosts(const std::vector<Host>& hosts);
 
-// Hands out hosts, one for each rank: the free slots first, and then all slots over and over.
+// Hands out hosts, one for each rank: the free slots first, and then the least loaded hosts' over and over.
 class Placer {
  public:
   // No host's slots may be kCounted. Both throw ConfigError if a host's limit would be passed.
@@ -24,12 +25,18 @@ class Placer {
   int slots() const;
 
  private:
+  struct Room {
+    std::size_t host;
+    int ranks;
+  };
+
+  void begin_round();
+
   std::vector<Host> hosts_;
   bool by_node_;
-  std::vector<int> left_;  // of each host, in this round
-  std::vector<int> placed_;
-  long long left_in_all_ = 0;
-  std::size_t position_ = 0;
+  std::vector<long long> load_;  // of each host, with other jobs' ranks
+  std::vector<int> placed_;      // of this world's ranks
+  std::deque<Room> round_;
 };
 
 // PMI_process_mapping, which tells ranks who shares a node. Empty if it would not fit in a PMI line.

@@ -91,6 +91,11 @@ void Staging::acknowledged(Node& node, const Staged& answer) {
   answered_.notify();
 }
 
+void Staging::lost(Node& node) {
+  unanswered_.erase(&node);
+  answered_.notify();
+}
+
 void Staging::cancel() {
   is_cancelled_ = true;
   clear_progress();

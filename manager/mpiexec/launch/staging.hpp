@@ -28,6 +28,7 @@ class Staging {
   // Stops at the first error.
   Task<Errors> copy(const std::vector<StagedFile>& files, std::vector<Node*> nodes);
   void acknowledged(Node& node, const Staged& answer);
+  void lost(Node& node);
   // `copy` returns soon, and sends nothing more.
   void cancel();
 

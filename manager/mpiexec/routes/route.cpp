@@ -5,13 +5,6 @@
 namespace tessera::manager {
 namespace {
 
-class LocalRoute final : public Route {
- public:
-  Task<std::vector<AgentLink>> start_agents(JobSummary /*job*/, std::vector<NodeShare> shares) override {
-    co_return std::vector<AgentLink>(shares.size());
-  }
-};
-
 RouteKind usual_route(const JobContext& context, const ClusterOptions& cluster) {
   if (cluster.needs_managers() || cluster.phrase) return RouteKind::smpd;
   if (context.allocation.scheduler == Scheduler::slurm) return RouteKind::slurm;
@@ -27,14 +20,12 @@ std::unique_ptr<Route> choose_route(const JobContext& context, ClusterOptions cl
   const bool needs_managers = cluster.needs_managers();
   const RouteKind kind =
       context.options.route == RouteKind::automatic ? usual_route(context, cluster) : context.options.route;
-  if (kind == RouteKind::smpd || (kind == RouteKind::local && needs_managers)) {
+  if (kind == RouteKind::smpd || kind == RouteKind::local) {
     return route_through_managers(context, std::move(cluster));
   }
   if (needs_managers)
     throw ConfigError("-port, -user, -logon and -pwdfile need smpd, and cannot go with this -launcher.");
-  if (kind == RouteKind::ssh) return route_through_ssh(context);
-  if (kind == RouteKind::slurm) return route_through_slurm(context);
-  return std::make_unique<LocalRoute>();
+  return kind == RouteKind::ssh ? route_through_ssh(context) : route_through_slurm(context);
 }
 
 }  // namespace tessera::manager

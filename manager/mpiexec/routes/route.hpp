@@ -17,7 +17,9 @@ class Route {
   virtual ~Route() = default;
 
   // Where ranks go when neither the user nor a scheduler names hosts. None means this machine.
-  virtual Task<std::vector<Host>> default_hosts() { co_return std::vector<Host>(); }
+  virtual std::vector<Host> default_hosts() { return {}; }
+  // Null unless it goes through managers, which count slots and have a node list.
+  virtual Cluster* cluster() { return nullptr; }
 
   virtual Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares) = 0;
   // For the ranks on that host.

@@ -22,10 +22,10 @@ class SshRoute final : public CommandRoute {
  public:
   explicit SshRoute(const JobContext& context) : CommandRoute(context, "ssh", kLoginDeadlineSeconds) {}
 
-  Task<std::vector<Host>> default_hosts() override {
+  std::vector<Host> default_hosts() override {
     std::vector<Host> hosts;
     for (const NodeEntry& node : context().settings.nodes()) hosts.push_back({node.host, std::max(node.slots, 1)});
-    co_return hosts;
+    return hosts;
   }
 
  private:

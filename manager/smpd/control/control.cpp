@@ -132,7 +132,7 @@ class Control {
     }
     if (!node.facts.settings_mistake.empty()) log::warning("{}", node.explain_settings_mistake());
     fmt::print("smpd {} runs on {}, port {}, and shares our password. Cores: {}. Ranks running: {}.\n",
-               printable(node.facts.release), node.host, port(), node.facts.cores, node.facts.busy_slots);
+               printable(node.facts.release), node.host, port(), node.facts.cores, node.facts.load.used);
   }
 
   void set_hosts() {

@@ -1,15 +1,13 @@
-#include "manager/smpd/hosted_jobs.hpp"
+#include "manager/smpd/jobs/hosted_jobs.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "manager/io/pipes.hpp"
 #include "manager/os/system.hpp"
 #include "manager/smpd/journal.hpp"
 #include "manager/smpd/logon.hpp"
-#include "support/printable.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
@@ -17,33 +15,31 @@ namespace {
 
 using namespace service;
 
+constexpr const char* kLetGo = "was let go.";
 constexpr double kGraceSeconds = 2;
 constexpr int kLastWordsSeconds = 1;
 constexpr std::size_t kMaxLastWords = 1024;
-constexpr std::size_t kMaxListedText = 1024;
-constexpr int kMaxCountedRanks = 1 << 16;
-
-std::string listed(const std::string& text) { return printable(text.substr(0, kMaxListedText)); }
+// mpiexec ends a job gently when its time is up. This is for one that does not.
+constexpr double kOvertimeSeconds = 10;
 
 }  // namespace
 
 struct HostedJobs::Job {
-  Job(EventLoop& loop, ProcessSupervisor& its_supervisor, Handle from, Handle to, Handle from_errors)
+  Job(EventLoop& loop, ProcessSupervisor& its_supervisor, Handle from, Handle to, Handle from_errors,
+      JobRecord its_record)
       : supervisor(its_supervisor),
         pipes(loop, stream_over(loop, std::move(from), std::move(to))),
         errors(loop, stream_over(loop, std::move(from_errors))),
-        grace(loop) {}
-
-  bool belongs_to(const Caller& caller) const {
-    const bool same_names = caller.windows == kOnWindows;
-    return caller.administrator || caller.user == asked_by || (same_names && caller.user == summary.user);
-  }
+        grace(loop),
+        time_limit(loop),
+        record(std::move(its_record)) {}
 
   // An agent ends its ranks when its stdin closes. One that is stopped or stuck is ended from outside.
   void end(std::string reason) {
     if (!ended_because.empty()) return;
     ended_because = std::move(reason);
     pipes.close(ended_because);
+    time_limit.cancel();
     if (process == 0) return;
     grace.start(kGraceSeconds, [this] {
       supervisor.signal(process, TESSERA_SIGNAL_TERMINATE);
@@ -70,20 +66,27 @@ struct HostedJobs::Job {
   Channel pipes;
   Channel errors;
   Timer grace;
-  tessera_child process = 0;  // until it is reaped
-  JobSummary summary;         // it has a user once that is logged on
-  std::string asked_by;
-  int ranks = 0;
+  Timer time_limit;
+  tessera_child process = 0;  // until it is reaped, and so long its slots stay taken
+  JobRecord record;
+  bool is_logged_on = false;
   std::string ended_because;
 };
 
-Task<> HostedJobs::host(Channel& channel, const Requester& requester, Start start) {
+Task<> HostedJobs::host(Channel& channel, const Requester& requester, Start start, Caps caps) {
   Throttle::Turn turn;
   if (start.has_password) turn = co_await passwords_.take_turn(requester.caller.user, channel);
   channel.clear_deadline();
-  const std::shared_ptr<Job> job = spawn_logon(requester, start);
-  const std::string name =
-      fmt::format("job {} of {} on {}", job->summary.id, requester.caller.user, requester.caller.host);
+  JobRecord record(ledger_, history_, requester.caller, start.job, false);
+  const int ranks = start.is_probe ? 0 : start.ranks;
+  if (caps.ranks > 0 && (start.job.size > caps.ranks || ranks > caps.ranks - record.other_ranks_of_user())) {
+    turn.pass();
+    throw PeerError(fmt::format("lets a user run at most {} ranks (smpd.max_ranks).", caps.ranks));
+  }
+  record.hold_ranks(ranks);
+  const std::shared_ptr<Job> job = spawn_logon(requester, std::move(record));
+  const JobSummary& summary = job->record.summary();
+  const std::string name = fmt::format("job {} of {} on {}", summary.id, summary.owner, summary.origin);
   try {
     co_await log_on(*job, requester, std::move(start));
     turn.pass();
@@ -93,20 +96,22 @@ Task<> HostedJobs::host(Channel& channel, const Requester& requester, Start star
     job->end(fault_of(fault));
     throw;
   }
-  journal(log::Level::info, fmt::format("{} starts {} ranks here as {}", name, job->ranks, job->summary.user));
+  journal(log::Level::info, fmt::format("{} starts {} ranks here as {}", name, ranks, summary.user));
+  if (caps.seconds > 0) {
+    job->time_limit.start(caps.seconds + kOvertimeSeconds, [overdue = job.get(), caps] {
+      overdue->end(fmt::format("ended the job, which may run for {} s (smpd.max_time).", caps.seconds));
+    });
+  }
   co_await together(pass_input(channel, *job), pass_output(*job, channel));
   journal(log::Level::info, fmt::format("{} has ended", name));
 }
 
-std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& requester, const Start& start) {
+std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& requester, JobRecord record) {
   PipeEnds input = pipe_to_child();
   PipeEnds output = pipe_from_child();
   PipeEnds errors = pipe_from_child();
-  auto job =
-      std::make_shared<Job>(loop_, supervisor_, std::move(output.ours), std::move(input.ours), std::move(errors.ours));
-  job->summary = {listed(start.job.id),          listed(start.job.program), start.job.size, "",
-                  listed(requester.caller.host), std::time(nullptr)};
-  job->asked_by = requester.caller.user;
+  auto job = std::make_shared<Job>(loop_, supervisor_, std::move(output.ours), std::move(input.ours),
+                                   std::move(errors.ours), std::move(record));
 
   const ChildRequest request{.program = logon_program(),
                              .arguments = {logon_program()},
@@ -117,6 +122,9 @@ std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& reques
     job->process = supervisor_.spawn(request, [this, job](const tessera_exit& exit) {
       job->process = 0;
       job->grace.cancel();
+      const bool is_ours = !job->ended_because.empty() && job->ended_because != kLetGo;
+      job->record.close(is_ours ? fmt::format("node {} {}", host_name(), job->ended_because)
+                                : fmt::format("node {} lost the job's mpiexec or its agent.", host_name()));
       jobs_.remove(job);
       if (exit.status != 0) supervisor_.sweep();
     });
@@ -128,7 +136,6 @@ std::shared_ptr<HostedJobs::Job> HostedJobs::spawn_logon(const Requester& reques
 }
 
 Task<> HostedJobs::log_on(Job& job, const Requester& requester, Start start) const {
-  const int ranks = std::clamp(start.ranks, 0, kMaxCountedRanks);
   settings_.refresh();
   const Logon logon{requester.caller,      requester.local,         std::move(start),
                     requester.token.get(), settings_.assignments(), settings_.stand_in()};
@@ -137,7 +144,7 @@ Task<> HostedJobs::log_on(Job& job, const Requester& requester, Start start) con
   try {
     co_await job.pipes.send(framed(logon));
     const Frame answer = co_await job.pipes.receive();
-    job.summary.user = as<LoggedOn>(answer).account;
+    job.record.set_account(as<LoggedOn>(answer).account);
   } catch (const Refusal&) {
     throw;
   } catch (const PeerError&) {
@@ -149,7 +156,7 @@ Task<> HostedJobs::log_on(Job& job, const Requester& requester, Start start) con
     throw PeerError(reason);
   }
   job.pipes.clear_deadline();
-  job.ranks = ranks;
+  job.is_logged_on = true;
 }
 
 // Reads on after the agent has gone: closing now would cut off the last of our output.
@@ -157,6 +164,10 @@ Task<> HostedJobs::pass_input(Channel& channel, Job& job) {
   try {
     for (bool agent_reads = true;;) {
       const Frame piece = co_await channel.receive();
+      if (piece.type == kJobReport) {
+        job.record.update(as<JobReport>(piece));
+        continue;
+      }
       const std::string& bytes = body_of(piece, kData);
       try {
         if (agent_reads) co_await job.pipes.stream().write(bytes);
@@ -165,9 +176,10 @@ Task<> HostedJobs::pass_input(Channel& channel, Job& job) {
       }
     }
   } catch (const std::exception& fault) {
-    journal(log::Level::debug, fmt::format("job {}: {} {}", job.summary.id, job.summary.origin, fault_of(fault)));
+    journal(log::Level::debug,
+            fmt::format("job {}: {} {}", job.record.summary().id, job.record.summary().origin, fault_of(fault)));
   }
-  job.end("was let go.");
+  job.end(kLetGo);
   channel.close();
 }
 
@@ -191,8 +203,10 @@ Task<> HostedJobs::pass_output(Job& job, Channel& channel) {
 std::vector<JobSummary> HostedJobs::list(const Caller& caller) const {
   std::vector<JobSummary> found;
   for (const auto& job : jobs_) {
-    if (!job->summary.user.empty() && job->ended_because.empty() && job->belongs_to(caller))
-      found.push_back(job->summary);
+    const JobSummary& summary = job->record.summary();
+    if (job->is_logged_on && job->ended_because.empty() && summary.state != JobState::ended &&
+        is_visible_to(caller, summary))
+      found.push_back(summary);
   }
   return found;
 }
@@ -200,24 +214,18 @@ std::vector<JobSummary> HostedJobs::list(const Caller& caller) const {
 std::vector<JobSummary> HostedJobs::kill(const Caller& caller, const std::string& id) {
   std::vector<JobSummary> killed;
   for (const auto& job : jobs_) {
-    if (job->summary.id != id || !job->belongs_to(caller)) continue;
+    if (job->record.summary().id != id || !is_visible_to(caller, job->record.summary())) continue;
     const std::string reason =
         fmt::format("ended the job, as {} on {} asked with mpictl kill.", caller.user, caller.host);
     journal(log::Level::info, fmt::format("job {}: this node {}", id, reason));
     job->end(reason);
-    killed.push_back(job->summary);
+    killed.push_back(job->record.summary());
   }
   return killed;
 }
 
 void HostedJobs::end_all(const std::string& reason) {
   for (const auto& job : jobs_) job->end(reason);
-}
-
-int HostedJobs::busy_slots() const {
-  int busy = 0;
-  for (const auto& job : jobs_) busy += job->ended_because.empty() ? job->ranks : 0;
-  return busy;
 }
 
 }  // namespace tessera::manager

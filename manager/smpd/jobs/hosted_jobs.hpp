@@ -9,6 +9,7 @@
 #include "manager/cluster/messages.hpp"
 #include "manager/cluster/throttle.hpp"
 #include "manager/io/supervisor.hpp"
+#include "manager/smpd/jobs/job_record.hpp"
 #include "manager/smpd/node_settings.hpp"
 
 namespace tessera::manager {
@@ -23,11 +24,17 @@ struct Requester {
 // The agents on this node. Each is the child of a logon process, which lives as long as anything of the job does.
 class HostedJobs {
  public:
-  HostedJobs(EventLoop& loop, ProcessSupervisor& supervisor, NodeSettings& settings, int logon_seconds)
-      : loop_(loop), supervisor_(supervisor), settings_(settings), logon_seconds_(logon_seconds) {}
+  HostedJobs(EventLoop& loop, ProcessSupervisor& supervisor, NodeSettings& settings, SlotLedger& ledger,
+             History& history, int logon_seconds)
+      : loop_(loop),
+        supervisor_(supervisor),
+        settings_(settings),
+        ledger_(ledger),
+        history_(history),
+        logon_seconds_(logon_seconds) {}
 
   // Starts an agent and relays between it and the channel, until the channel's other end lets go.
-  Task<> host(Channel& channel, const Requester& requester, service::Start start);
+  Task<> host(Channel& channel, const Requester& requester, service::Start start, service::Caps caps);
 
   // Of a caller's own jobs, unless that is an administrator.
   std::vector<JobSummary> list(const service::Caller& caller) const;
@@ -35,12 +42,11 @@ class HostedJobs {
 
   void end_all(const std::string& reason);
   bool empty() const { return jobs_.empty(); }
-  int busy_slots() const;
 
  private:
   struct Job;
 
-  std::shared_ptr<Job> spawn_logon(const Requester& requester, const service::Start& start);
+  std::shared_ptr<Job> spawn_logon(const Requester& requester, JobRecord record);
   Task<> log_on(Job& job, const Requester& requester, service::Start start) const;
   static Task<> pass_input(Channel& channel, Job& job);
   static Task<> pass_output(Job& job, Channel& channel);
@@ -48,6 +54,8 @@ class HostedJobs {
   EventLoop& loop_;
   ProcessSupervisor& supervisor_;
   NodeSettings& settings_;
+  SlotLedger& ledger_;
+  History& history_;
   int logon_seconds_;
   Throttle passwords_;
   std::list<std::shared_ptr<Job>> jobs_;
