@@ -65,6 +65,12 @@ class Keeper::Child {
   bool has_ended() const { return has_ended_; }
   bool shares_console() const { return shares_console_; }
 
+  bool has_processes() const {
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts{};
+    QueryInformationJobObject(tree_.job.get(), JobObjectBasicAccountingInformation, &counts, sizeof counts, nullptr);
+    return counts.ActiveProcesses != 0;
+  }
+
   bool holds(DWORD process_id) const {
     const windows::Object process(OpenProcess(PROCESS_QUERY_INFORMATION, FALSE, process_id));
     BOOL is_member = FALSE;
@@ -98,12 +104,6 @@ class Keeper::Child {
     auto& child = *static_cast<Child*>(context);
     child.has_ended_ = true;
     SetEvent(child.ended_event_);
-  }
-
-  bool has_processes() const {
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts{};
-    QueryInformationJobObject(tree_.job.get(), JobObjectBasicAccountingInformation, &counts, sizeof counts, nullptr);
-    return counts.ActiveProcesses != 0;
   }
 
   Tree tree_;
@@ -179,6 +179,8 @@ std::optional<tessera_exit> Keeper::reap() noexcept {
       std::find_if(running_.begin(), running_.end(), [](const Child& child) { return child.has_ended(); });
   if (ended == running_.end()) return std::nullopt;
   SetEvent(somebody_ended_.get());  // there may be more
+  // A host that never sweeps would otherwise keep every child's handles.
+  reaped_.remove_if([](const Child& child) { return !child.has_processes(); });
   reaped_.splice(reaped_.end(), running_, ended);
   return ended->exit();
 }
