@@ -31,6 +31,8 @@ std::filesystem::path log_path(std::string_view id) { return job_logs_folder() /
 
 std::filesystem::path record_path(std::string_view id) { return job_logs_folder() / fmt::format("{}.state", id); }
 
+std::filesystem::path note_path(std::string_view id) { return job_logs_folder() / fmt::format("{}.console", id); }
+
 std::string encode_record(LogRecord record) {
   for (std::string* text : {&record.origin, &record.program, &record.write_error})
     *text = text->substr(0, kLongestRecordText);

@@ -26,6 +26,8 @@ struct LogRecord {
 std::filesystem::path job_logs_folder();
 std::filesystem::path log_path(std::string_view id);
 std::filesystem::path record_path(std::string_view id);
+// What mpictl web knows of a job that it has started.
+std::filesystem::path note_path(std::string_view id);
 
 // Always of one size, so that rewriting it takes no room on a disk that has filled up.
 std::string encode_record(LogRecord record);

@@ -69,6 +69,7 @@ void remove_old_job_logs() {
 
 void remove_job_log(std::string_view id) {
   std::error_code ignored;
+  fs::remove(note_path(id), ignored);
   fs::remove(record_path(id), ignored);
   fs::remove(log_path(id), ignored);
 }

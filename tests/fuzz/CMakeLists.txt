@@ -28,3 +28,5 @@ tessera_fuzzer(tcp-records SOURCES tcp_records.cpp LIBRARIES tcp-records)
 
 tessera_fuzzer(frames SOURCES frames.cpp LIBRARIES mpi-base mpi-engine)
 tessera_fuzzer(one-sided SOURCES one_sided.cpp LIBRARIES mpi-base mpi-engine mpi-objects mpi-services)
+
+tessera_fuzzer(console SOURCES console.cpp LIBRARIES tessera-web-requests)

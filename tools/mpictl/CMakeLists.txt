@@ -18,6 +18,7 @@ tessera_sources(mpictl
 target_link_libraries(mpictl PRIVATE tessera-cluster tessera-job-logs tessera-json tessera-smpd-code Boost::program_options)
 set_target_properties(mpictl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESSERA_BIN_DIR})
 install(TARGETS mpictl RUNTIME DESTINATION bin)
+add_subdirectory(web)
 
 add_executable(tessera-reach reach.c)
 target_link_libraries(tessera-reach PRIVATE mpi)

@@ -31,5 +31,6 @@ int jobs(const Invocation& invocation);
 int kill(const Invocation& invocation);
 int logs(const Invocation& invocation);
 int why(const Invocation& invocation);
+int web(const Invocation& invocation);
 
 }  // namespace tessera::mpictl

@@ -60,6 +60,8 @@ const std::vector<Command>& commands() {
       {"kill", "JOB", {}, kill, "ends a job"},
       {"logs", "JOB", {{"f"}}, logs, "the output of a detached job; -f follows it to its end, and gives its status"},
       {"why", "JOB", {}, why, "what each rank of a running job is waiting for"},
+
+      {"web", "", {{"listen", "PORT"}}, web, "a console in the browser, for nodes and jobs"},
   };
   return all;
 }
