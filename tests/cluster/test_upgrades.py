@@ -76,6 +76,17 @@ def test_an_upgrade_ends_no_job_and_the_managers_follow_by_themselves(lab):
     assert lines(alpha.run("mpiexec", "-host", "beta", "-n", 1, "hostname")) == ["beta"]
 
 
+def test_installing_spares_a_busy_service_whose_port_has_been_changed(lab):
+    (alpha,) = lab.add_cluster("alpha")
+    manager = alpha.pid_of("smpd")
+    job = echoing_job(alpha, "alpha")
+    alpha.configure(smpd__port=9000)
+    assert "restarts once they have ended" in alpha.admin("smpd", "-install")
+    finish_unharmed(job)
+    eventually(lambda: alpha.run("smpd", "-status").returncode == 0, "it answered at the new port")
+    assert alpha.pid_of("smpd") == manager
+
+
 def test_a_manager_stays_if_the_new_program_would_not_start(lab):
     (alpha,) = cluster_of(lab, LATER, "alpha")
     alpha.admin("sh", "-ec", f"cd {PREFIX}/bin; mv smpd good; cp /bin/false smpd")

@@ -54,7 +54,7 @@ class Control {
       if (command_.phrase || !secret.empty()) authenticator.store_secret(secret);
     }
     require_secret(authenticator);
-    const State state = stop_if_idle();
+    const State state = make_way();
     tell_launcher(TESSERA_SERVICE_INSTALL);
     if (state == State::busy_and_cannot_restart) return log::warning("{}", kCannotRestart);
     replace_manager(state);
@@ -62,7 +62,7 @@ class Control {
 
   void restart() {
     check_node_settings(settings_);  // a manager that runs on its last good settings would not come back
-    if (command_.once_idle) return replace_manager(stop_if_idle());
+    if (command_.once_idle) return replace_manager(make_way());
     stop();
     start();
   }
@@ -102,8 +102,8 @@ class Control {
   // Whether one ran.
   bool stop() {
     const bool ran = client_.has_service();
-    if (own_user().administrator && !command_.port) tell_launcher(TESSERA_SERVICE_STOP);
-    RunningManager(loop_, settings_).stop();
+    if (controls_the_service()) tell_launcher(TESSERA_SERVICE_STOP);
+    running_manager().stop();
     return ran;
   }
 
@@ -194,17 +194,28 @@ class Control {
       throw std::runtime_error(error.message);
   }
 
-  State stop_if_idle() {
-    const State state = RunningManager(loop_, settings_).stop_if_idle();
-    if (state == State::stopped) stop();  // until the system has noted that, the service cannot start again
+  bool controls_the_service() const { return own_user().administrator && !command_.port; }
+  RunningManager running_manager() { return {loop_, settings_, manager_endpoint(settings_)}; }
+
+  // Stops an idle manager, and leaves a busy one to restart later.
+  State make_way() {
+    if (controls_the_service() && !client_.has_service()) {
+      // The service may still listen on the port that the settings named before.
+      for (const std::string& endpoint : local_endpoints("smpd-")) {
+        const State state = RunningManager(loop_, settings_, endpoint).restart_once_idle();
+        if (state != State::idle) return state;
+      }
+    }
+    const State state = running_manager().stop_if_idle();
+    if (state == State::idle) stop();  // until the system has noted that, the service cannot start again
+    if (state == State::busy) running_manager().restart_once_idle();
     return state;
   }
 
   void replace_manager(State state) {
-    if (state == State::stopped) return start();
+    if (state == State::idle) return start();
     if (state == State::busy_and_cannot_restart) throw std::runtime_error(kCannotRestart);
     if (command_.phrase) set_phrase();
-    RunningManager(loop_, settings_).restart_once_idle();
     fmt::print("smpd has jobs, and restarts once they have ended.\n");
   }
 

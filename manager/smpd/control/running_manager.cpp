@@ -29,9 +29,9 @@ struct FirstWelcome {
 
 }  // namespace
 
-RunningManager::RunningManager(EventLoop& loop, const Settings& settings)
+RunningManager::RunningManager(EventLoop& loop, const Settings& settings, std::string endpoint)
     : loop_(loop),
-      endpoint_(manager_endpoint(settings)),
+      endpoint_(std::move(endpoint)),
       timeout_(seconds_in(settings, "smpd.connect_timeout")),
       release_(version()) {}
 
@@ -89,34 +89,33 @@ Task<> RunningManager::ask_to_stop() {
   co_await await_exit();
 }
 
-Task<> RunningManager::ask_to_stop_if_idle(State& state) {
+Task<> RunningManager::ask_unless_busy(std::uint8_t request, State& state) {
   const bool runs = co_await open();
   if (!runs) co_return;
-  // Release 0.1 cannot be asked that. Nor does it count a job that runs elsewhere, whose mpiexec is here.
-  const bool is_first_release = release_.starts_with("0.1.");
-  if (is_first_release && (busy_slots_ > 0 || !local_endpoints(kJobEndpointPrefix).empty())) {
-    state = State::busy_and_cannot_restart;
-    co_return;
+  const bool stops = request == kStopIfIdle;
+  // Release 0.1 knows neither request. Nor does it count a job that runs elsewhere, whose mpiexec is here.
+  if (release_.starts_with("0.1.")) {
+    if (busy_slots_ > 0 || !local_endpoints(kJobEndpointPrefix).empty()) state = State::busy_and_cannot_restart;
+    if (state != State::idle || !stops) co_return;
+    request = kStop;
   }
-  const std::uint8_t answer = co_await ask(is_first_release ? kStop : kStopIfIdle);
+  const std::uint8_t answer = co_await ask(request);
   if (answer == kBusy) state = State::busy;
-  if (answer == kDone) co_await await_exit();
-}
-
-Task<> RunningManager::ask_to_restart() {
-  const bool runs = co_await open();
-  if (!runs) throw PeerError("has stopped meanwhile.\n  Start it: smpd -start");
-  co_await ask(kRestartOnceIdle);
+  if (answer == kDone && stops) co_await await_exit();
 }
 
 void RunningManager::stop() { converse(ask_to_stop()); }
 
 RunningManager::State RunningManager::stop_if_idle() {
-  State state = State::stopped;
-  converse(ask_to_stop_if_idle(state));
+  State state = State::idle;
+  converse(ask_unless_busy(kStopIfIdle, state));
   return state;
 }
 
-void RunningManager::restart_once_idle() { converse(ask_to_restart()); }
+RunningManager::State RunningManager::restart_once_idle() {
+  State state = State::idle;
+  converse(ask_unless_busy(kRestartOnceIdle, state));
+  return state;
+}
 
 }  // namespace tessera::manager

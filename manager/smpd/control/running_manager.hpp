@@ -13,17 +13,18 @@ namespace tessera::manager {
 class RunningManager {
  public:
   enum class State {
-    stopped,
+    idle,  // or there is none
     busy,
     busy_and_cannot_restart,  // release 0.1
   };
 
-  RunningManager(EventLoop& loop, const Settings& settings);
+  RunningManager(EventLoop& loop, const Settings& settings, std::string endpoint);
 
-  // Both return once it has exited. The first ends its jobs.
+  // A manager that these two stop has exited when they return. The first ends its jobs.
   void stop();
   State stop_if_idle();
-  void restart_once_idle();
+
+  State restart_once_idle();
 
  private:
   void converse(Task<> conversation);
@@ -31,8 +32,7 @@ class RunningManager {
   Task<std::uint8_t> ask(std::uint8_t request);
   Task<> await_exit();
   Task<> ask_to_stop();
-  Task<> ask_to_stop_if_idle(State& state);
-  Task<> ask_to_restart();
+  Task<> ask_unless_busy(std::uint8_t request, State& state);
 
   EventLoop& loop_;
   std::string endpoint_;
