@@ -22,8 +22,8 @@ std::filesystem::path private_folder(const std::string& last_part) {
   std::filesystem::create_directories(folder.parent_path(), shows_below);
   const std::wstring owner = is_the_systems ? std::wstring(windows::kAdministrators) : windows::own_user();
   windows::Permissions permissions(L"O:" + owner + L"D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" + owner + L")");
-  if (!CreateDirectoryW(folder.c_str(), permissions.get()) && GetLastError() != ERROR_ALREADY_EXISTS)
-    windows::fail("cannot make " + name);
+  const DWORD error = CreateDirectoryW(folder.c_str(), permissions.get()) ? ERROR_ALREADY_EXISTS : GetLastError();
+  if (error != ERROR_ALREADY_EXISTS) windows::fail("cannot make " + name, error);
   return folder;
 }
 
