@@ -16,7 +16,7 @@ ONLY_BOB = "smpd:\n  allow_users: [bob]\ntcp: {ports: 50000-50010}\n"
         ("sed -i s/allow_users/allowed_users/ $F", 'no setting "smpd.allowed_users"'),
         ("sed -i s/smpd/smdp/ $F", 'no setting "smdp.allow_users"'),
         ("sed -i 's/^  //' $F", 'no setting "allow_users"'),
-        ("sed -i 's/.bob./{bob}/' $F", "smpd.allow_users.bob"),
+        ("sed -i 's/.bob./{bob}/' $F", "smpd.allow_users takes a value"),
         ("sed -i 's/bob./bob/' $F", "is never closed"),
         ("echo 'smpd.min_uid: many' >$F", "must be a whole number"),
         ("echo 'smpd.accounts: [alice]' >$F", "THERE=HERE"),
