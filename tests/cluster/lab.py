@@ -245,11 +245,6 @@ class Host(Namespaces):
         (pid,) = (pid for pid, found in self.processes().items() if found == name)
         return pid
 
-    def kill_all(self) -> None:
-        for pid in self.processes():
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-
     def await_idle(self) -> None:
         eventually(lambda: set(self.processes().values()) <= {"smpd"}, f"only smpd was left on {self.name}")
 

@@ -1,9 +1,12 @@
 """A class starts jobs with -wait at random moments, while nodes are drained, killed and brought back."""
 
+import os
 import random
+import signal
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from threading import Event
 
 import pytest
@@ -24,19 +27,19 @@ exit "$3"
 class Mischief:
     """Keeps up to three nodes out of use, in one way or another."""
 
-    def __init__(self, hosts, seed):
-        self.hosts, self.random = hosts, random.Random(seed)
+    def __init__(self, hosts, seed, pace):
+        self.hosts, self.random, self.pace = hosts, random.Random(seed), pace
         self.kills = defaultdict(list)  # when each node was killed, and when it was back
         self.drains = 0
         self.over = Event()
 
     def run(self):
         out = []
-        while not self.over.wait(self.random.uniform(0.1, 1)):
+        while not self.over.wait(self.random.uniform(0.1, self.pace)):
             if len(out) == min(3, len(self.hosts) // 3):
                 out.pop(0)[1]()
             host = self.random.choice([host for host in self.hosts if host not in [gone for gone, _ in out]])
-            out.append((host, self.random.choice((self.drain, self.drain, self.crash, self.switch_off))(host)))
+            out.append((host, self.random.choice((*[self.drain] * 3, self.crash, self.crash, self.switch_off))(host)))
         for _, mend in out:
             mend()
 
@@ -45,10 +48,13 @@ class Mischief:
         host.admin("mpictl", "drain", host.name)
         return lambda: host.admin("mpictl", "resume", host.name)
 
-    def crash(self, host):
+    def crash(self, host, victims=("smpd",)):
         span = [time.time(), None]
         self.kills[host.name].append(span)
-        host.kill_all()
+        for pid, name in host.processes().items():
+            with suppress(ProcessLookupError):
+                if name in victims or not victims:
+                    os.kill(pid, signal.SIGKILL)
 
         def mend():
             eventually(lambda: host.run("smpd", "-start", user="root").returncode == 0, "smpd had started")
@@ -58,7 +64,7 @@ class Mischief:
 
     def switch_off(self, host):
         host.cut()
-        start = self.crash(host)
+        start = self.crash(host, victims=())
         return lambda: (host.reconnect(), start())
 
     def has_hit(self, names, begun, ended):
@@ -97,7 +103,7 @@ def test_no_node_is_overbooked_no_job_starves_and_the_history_is_true(lab, nodes
         }
         for _ in range(jobs)
     ]
-    mischief = Mischief(hosts, seed)
+    mischief = Mischief(hosts, seed, pace=max(1, seconds / 10))
 
     def submit(number):
         plan = plans[number]
@@ -134,18 +140,23 @@ def test_no_node_is_overbooked_no_job_starves_and_the_history_is_true(lab, nodes
         result, past = plan["result"], history.get(number)
         placed = Counter({node["name"]: node["ranks"] for node in past["nodes"]} if past else {})
         assert ran[number] <= placed, (number, plan, past)
+        origin = plan["host"].name
         if past:
-            assert (past["user"], past["origin"]) == (plan["user"], plan["host"].name)
-        if not mischief.has_hit({plan["host"].name, *placed}, plan["begun"], plan["ended"]):
+            assert (past["user"], past["origin"]) == (plan["user"], origin)
+        if not placed:
+            # Only a job that went down with its machine, or found no smpd there, never got its turn.
+            assert result.returncode == -signal.SIGKILL or "is waiting" not in result.stderr, (number, result)
+            assert mischief.has_hit({origin}, plan["begun"], plan["ended"]), (number, result)
+        elif not mischief.has_hit({origin, *placed}, past["started"], plan["ended"]):
             undisturbed += 1
-            assert result.returncode == past["status"] == plan["status"], (number, plan, past)
+            assert result.returncode == past["status"] == plan["status"], (number, result, past)
             assert placed.total() == past["ranks"] == plan["ranks"]
             assert plan["status"] != 0 or ran[number] == placed
             assert plan["begun"] - 1 <= past["started"] <= past["ended"] <= plan["ended"] + 1
             assert past["ended"] - past["started"] >= plan["seconds"] - 1
-        elif not mischief.has_hit({plan["host"].name}, plan["begun"], plan["ended"]):
+        elif not mischief.has_hit({origin}, past["started"], plan["ended"]):
             assert result.returncode == past["status"], (number, plan, past)
     kills = sum(len(spans) for spans in mischief.kills.values())
     longest = max(past["started"] - plans[number]["begun"] for number, past in history.items())
-    print(f"{len(ran)} planned, {sum(map(bool, ran.values()))} ran, {undisturbed} undisturbed")
+    print(f"{sum(map(bool, ran.values()))} ran, {undisturbed} undisturbed")
     print(f"{kills} kills, {mischief.drains} drains; the longest wait was {longest:.0f} s")
