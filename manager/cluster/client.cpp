@@ -143,6 +143,7 @@ Task<> Client::open_service(Contact& node) {
   node.channel->set_deadline((kDirectoryTimeoutFactor + 1) * connect_timeout(), "when looking your name up");
   const Frame welcome = co_await node.channel->receive();
   node.facts = as<Welcome>(welcome);
+  node.relay_id = node.facts.id;
   node.channel->clear_deadline();
 }
 

@@ -52,6 +52,7 @@ struct Contact {
   bool this_machine = false;
   std::string place;     // ADDRESS:PORT
   bool relayed = false;  // the channel leads through this machine's smpd
+  std::string relay_id;  // that smpd's
   std::unique_ptr<Channel> channel;
   service::Connected connected;
   service::Welcome facts;

@@ -87,8 +87,9 @@ void Candidates::hang_up(Candidate& node) {
 
 void Candidates::note(Candidate& node, const Contact& contact) const {
   node.trouble = {node.host, contact.error, contact.fault};
-  // Whatever it has failed this job for, that was its going down.
-  if (!contact.error.empty() || contact.facts.load.is_drained) node.exclusion.clear();
+  // Whatever it has failed this job for, that was its going out of use, or a manager's restart.
+  const bool is_restarted = contact.facts.id != node.facts.id || contact.relay_id != node.relay_id;
+  if (!contact.error.empty() || contact.facts.load.is_drained || is_restarted) node.exclusion.clear();
   if (!contact.error.empty()) {
     node.is_unknown = contact.addresses.empty() && !node.has_answered;
     node.next_call = std::chrono::steady_clock::now() + kRedialPause;
@@ -97,6 +98,7 @@ void Candidates::note(Candidate& node, const Contact& contact) const {
   node.has_answered = true;
   node.has_manager = contact.channel != nullptr;
   node.facts = contact.facts;
+  node.relay_id = contact.relay_id;
   const int given = node.listed_slots > 0 ? node.listed_slots : node.facts.slots;
   const int cpus = options_.spread.hwthreads_are_slots ? node.facts.processors : node.facts.cores;
   node.slots = std::clamp(given > 0 ? given : cpus, 1, kMostRanks);

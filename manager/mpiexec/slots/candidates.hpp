@@ -35,6 +35,7 @@ struct Candidate {
   std::string exclusion;    // why it cannot take this job
   std::chrono::steady_clock::time_point next_call;
   service::Welcome facts;
+  std::string relay_id;
   int slots = 0;
   int slots_per_rank = 1;
   int held_ranks = 0;
