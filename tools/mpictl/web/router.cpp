@@ -145,6 +145,11 @@ class Router {
     if (!site_.is_administrator) throw HttpError(Status::forbidden, "Only an administrator changes a node.");
     if (is("POST", {"api", "admin", "node-list"}))
       return Run{.words = smpd("-sethosts", Fields(request_.body).hosts("nodes")), .changes_lab = true};
+    if (is("POST", {"api", "admin", "all-node-lists"})) {
+      Words command = Fields(request_.body).hosts("nodes");
+      command.insert(command.begin(), {"all", "sethosts"});
+      return Run{.words = mpictl(command), .changes_lab = true};
+    }
     if (!is("POST", {"api", "admin", "drain"}) && !is("POST", {"api", "admin", "resume"})) refuse_unknown();
     const Fields fields(request_.body);
     Words command = fields.hosts("nodes");

@@ -23,8 +23,9 @@ function currentJob() {
   if (listed) shown.lastListed = listed;
   const local = shown.local?.job;
   if (!local) return listed;
+  const command = shown.local.command ?? shown.lastListed?.command;
   const ending = local.ended && { ended: local.ended, status: local.status };
-  return { user: lab.site.user, command: shown.local.command, ...local, ...shown.lastListed, ...ending };
+  return { user: lab.site.user, ...local, ...shown.lastListed, ...ending, command };
 }
 
 function facts(job) {

@@ -61,6 +61,14 @@ async function saveList() {
   show(byId("list-result"), warning ? notice("warn", warning) : notice("good", "Saved. The next job uses this list."));
 }
 
+async function saveLists() {
+  const text = "Each node of the old list and of the new gets this list. That takes an admin's key that they have enrolled.";
+  if ((await ask({ title: "Save on every node?", text, action: "Save" })) === null) return;
+  const report = await outputOf(post("admin/all-node-lists", { nodes: byId("node-list").value }));
+  await Promise.all([loadList(), lab.nodes.refresh()]);
+  show(byId("list-result"), notice("good", report));
+}
+
 // A finding starts at the margin with its kind, and goes on in indented lines.
 function findingsIn(output) {
   const finding = (text) => {
@@ -79,15 +87,18 @@ async function check() {
   const failure = faults > 0 ? `Found ${counted(faults, "fault")}.` : "The check has failed.";
   show(byId("check-verdict"), status === 0 ? notice("good", "Found no fault.") : notice("bad", failure));
   const item = ({ kind, text }) => h("li", {}, kind ? state(FINDING_TONES[kind], kind.toLowerCase()) : h("span"), h("span", {}, text));
-  const faultsFirst = [...findings.filter(({ kind }) => kind !== "ok"), ...findings.filter(({ kind }) => kind === "ok")];
-  const list = h("ul", { class: "findings", tabindex: 0, "aria-label": "Findings" }, faultsFirst.map(item));
-  show(byId("check-findings"), h("div", { class: "card" }, h("h2", {}, "Findings"), list));
+  const list = (items) => items.length > 0 && h("ul", { class: "findings" }, items.map(item));
+  const passed = findings.filter(({ kind }) => kind === "ok");
+  const folded = passed.length > 0 && h("details", {}, h("summary", {}, `${passed.length} passed`), list(passed));
+  const others = list(findings.filter(({ kind }) => kind !== "ok"));
+  show(byId("check-findings"), h("div", { class: "card" }, h("h2", {}, "Findings"), others, folded));
 }
 
 export const nodes = {
   enter() {
     const { administrator, host } = lab.site;
-    byId("node-list").readOnly = byId("save-list").hidden = !administrator;
+    byId("node-list").readOnly = byId("list-actions").hidden = !administrator;
+    show(byId("save-list"), `Save on ${host}`);
     byId("node-list").placeholder = `Empty, so jobs run on ${host} alone.`;
     const how = administrator ? "Write hosts like alpha, beta:4, pc[01-20]." : "Only an administrator changes it.";
     show(byId("node-list-hint"), `For jobs that start on ${host}. ${how}`);
@@ -105,4 +116,5 @@ byId("list-form").onsubmit = (event) => {
   event.preventDefault();
   whileBusy(byId("save-list"), byId("list-result"), saveList);
 };
+byId("save-lists").onclick = () => whileBusy(byId("save-lists"), byId("list-result"), saveLists);
 byId("run-check").onclick = () => whileBusy(byId("run-check"), byId("check-verdict"), check);

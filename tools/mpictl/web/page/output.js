@@ -49,6 +49,7 @@ export class Output {
   update() {
     return this.#queue(async () => {
       if (this.#pages.length === 0) return this.#jump(true);
+      await this.#extendUpwards();
       const page = await this.#fetch(`/from/${this.#to}`);
       if (this.#follows && this.#size - page.to > MOST_BYTES_BEHIND) return this.#jump(true);
       if (this.#follows || pixelsBelow() < NEAR_PIXELS) this.#append(page);
@@ -82,8 +83,6 @@ export class Output {
     box.replaceChildren(...this.#pages.map(({ element }) => element));
     this.#follows = toEnd;
     box.scrollTop = toEnd ? box.scrollHeight : 0;
-    // A short page would leave nothing to scroll.
-    if (page.from > 0 && box.scrollTop === 0) this.#prepend(await this.#fetch(`/before/${page.from}`));
   }
 
   #append(page) {
@@ -103,7 +102,10 @@ export class Output {
     if (page.to < this.#size) this.update();
   }
 
-  #prepend(page) {
+  async #extendUpwards() {
+    const { from } = this.#pages[0];
+    if (from === 0 || box.clientHeight === 0 || box.scrollTop >= NEAR_PIXELS) return;
+    const page = await this.#fetch(`/before/${from}`);
     this.#pages.unshift(page);
     this.#keepingPlace(() => box.prepend(page.element));
     while (areEnough(this.#pages.slice(0, -1))) this.#pages.pop().element.remove();
@@ -122,9 +124,8 @@ export class Output {
     if (this.#isMoving || this.#follows) return;
     this.#isMoving = true;
     await this.#queue(async () => {
-      const from = this.#pages[0]?.from;
-      if (box.scrollTop < NEAR_PIXELS && from > 0) this.#prepend(await this.#fetch(`/before/${from}`));
-      else if (pixelsBelow() < NEAR_PIXELS && this.#to < this.#size) this.#append(await this.#fetch(`/from/${this.#to}`));
+      await this.#extendUpwards();
+      if (pixelsBelow() < NEAR_PIXELS && this.#to < this.#size) this.#append(await this.#fetch(`/from/${this.#to}`));
     });
     this.#isMoving = false;
   }

@@ -46,10 +46,10 @@ function jobTable(label, jobs, lastHeading, lastOf) {
       { "data-key": job.id },
       h("td", {}, h("a", { href: `#/jobs/${encodeURIComponent(job.id)}` }, h("code", {}, job.id))),
       h("td", {}, jobState(job)),
-      h("td", {}, job.user),
+      clipped(job.user),
       h("td", { class: "clipped", title: job.command }, baseName(job.program) || "—"),
       number(job.ranks ?? "—"),
-      clipped(job.waiting_for || hostRanges((job.nodes ?? []).map((node) => node.name)) || "—"),
+      clipped((job.state === "waiting" && `Needs ${job.waiting_for}`) || hostRanges((job.nodes ?? []).map((node) => node.name)) || "—"),
       number(duration(secondsOf(job))),
       number(moment(lastOf(job))),
     );
