@@ -24,3 +24,4 @@ foreach(topic
     upgrades waiting)
   tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
 endforeach()
+tessera_pytest(cluster.web-console ${CMAKE_CURRENT_SOURCE_DIR}/test_web_console.py)
