@@ -34,6 +34,9 @@ nodes: []
 #smpd.min_uid: 1000             # accounts with a lower number may not
 #smpd.allow_users: []           # the only accounts that may, such as [ada, @students]; empty for all
 #smpd.accounts: []              # accounts that have another name here, such as [Ada.Smith=ada]
+#smpd.when_full: share          # a job that finds too few free slots shares the least loaded nodes; or wait
+#smpd.max_ranks: 0              # the most ranks that one user has running; 0 for no limit
+#smpd.max_time: 0               # seconds that a job may run; 0 for no limit
 #smpd.connect_timeout: 10       # seconds for each step of reaching a node's manager
 #smpd.skip_timeout: 2           # seconds for a listed node to show that it is switched on
 #smpd.link_timeout: 20          # seconds for which a node may be unreachable before its jobs are ended

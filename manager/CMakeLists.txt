@@ -25,6 +25,7 @@ tessera_sources(tessera-protocol
   os/system_windows.cpp
   os/terminal_posix.cpp
   os/terminal_windows.cpp
+  os/working_folder.cpp
   protocol/frame.cpp
   protocol/job_messages.cpp
   protocol/link.cpp

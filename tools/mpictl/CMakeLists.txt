@@ -1,7 +1,13 @@
 add_executable(mpictl)
 tessera_sources(mpictl
   all.cpp
-  check.cpp
+  check/check.cpp
+  check/findings.cpp
+  check/folders.cpp
+  check/inspection_posix.cpp
+  check/inspection_windows.cpp
+  check/node_names.cpp
+  check/probes.cpp
   drain.cpp
   info.cpp
   job_client.cpp
@@ -20,8 +26,14 @@ set_target_properties(mpictl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESSERA_BIN_D
 install(TARGETS mpictl RUNTIME DESTINATION bin)
 add_subdirectory(web)
 
-add_executable(tessera-reach reach.c)
+add_executable(tessera-reach check/reach.c)
 target_link_libraries(tessera-reach PRIVATE mpi)
 set_target_properties(tessera-reach PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS tessera-reach RUNTIME DESTINATION libexec)
+
+add_executable(tessera-inspect)
+tessera_sources(tessera-inspect check/inspect.cpp check/inspection_posix.cpp check/inspection_windows.cpp)
+target_link_libraries(tessera-inspect PRIVATE tessera-net)
+set_target_properties(tessera-inspect PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+install(TARGETS tessera-inspect RUNTIME DESTINATION libexec)

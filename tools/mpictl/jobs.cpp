@@ -1,3 +1,5 @@
+#include "tools/mpictl/jobs.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -102,6 +104,16 @@ void print_json(const Jobs& jobs) {
 }
 
 }  // namespace
+
+std::optional<JobSummary> find_job(const Invocation& invocation, const std::string& id) {
+  Survey survey(invocation);
+  Jobs found = ask_mpiexecs(survey, {std::string(kJobEndpointPrefix) + id}, framed(kListJobs));
+  for (const Frame& request : {framed(kListJobs), framed(ListHistory{kUsualHistory})}) {
+    if (found.empty()) ask_managers(survey, request, found);
+    std::erase_if(found, [&id](const JobSummary& job) { return job.id != id; });
+  }
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
 
 int jobs(const Invocation& invocation) {
   Survey survey(invocation);

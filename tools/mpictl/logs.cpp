@@ -6,9 +6,11 @@
 
 #include "core/log/log.hpp"
 #include "manager/logs/job_log.hpp"
+#include "manager/net/local_endpoint.hpp"
 #include "manager/os/terminal.hpp"
+#include "support/os/host_name.hpp"
 #include "support/printable.hpp"
-#include "tools/mpictl/commands.hpp"
+#include "tools/mpictl/jobs.hpp"
 
 namespace tessera::mpictl {
 namespace {
@@ -28,9 +30,18 @@ std::uint64_t print_from(const JobLog& log, std::uint64_t offset) {
   return offset;
 }
 
-std::string why_no_log(const std::string& id) {
-  return fmt::format("you have no log of a job {} here. Only a job that was started with mpiexec -detach has one.",
-                     printable(id));
+std::string why_no_log(const Invocation& invocation, const std::string& id) {
+  constexpr const char* kOnlyDetached = "Only a job that was started with mpiexec -detach has one.";
+  const std::optional<JobSummary> job = find_job(invocation, id);
+  if (job && job->owner != own_user().name)
+    return fmt::format("job {} was started by {}, and a log is for its user alone.", printable(id),
+                       printable(job->owner));
+  if (job && job->origin != host_name()) {
+    return fmt::format(
+        "job {0} was started on {1}, and your home folder here has no log of it.\n  Run \"mpictl logs {0}\" there. {2}",
+        printable(id), printable(job->origin), kOnlyDetached);
+  }
+  return fmt::format("you have no log of a job {}. {}", printable(id), kOnlyDetached);
 }
 
 }  // namespace
@@ -39,7 +50,7 @@ int logs(const Invocation& invocation) {
   const std::string& id = invocation.operands[0];
   const bool follows = invocation.has("f");
   std::optional<JobLog> log = find_job_log(id);
-  if (!log) throw std::runtime_error(why_no_log(id));
+  if (!log) throw std::runtime_error(why_no_log(invocation, id));
   std::uint64_t offset = print_from(*log, 0);
   while (follows && log->state == JobLog::State::running) {
     std::this_thread::sleep_for(kLogPollingPause);

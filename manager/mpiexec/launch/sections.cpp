@@ -1,27 +1,14 @@
 #include "manager/mpiexec/launch/sections.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <system_error>
 #include <utility>
 
+#include "manager/os/working_folder.hpp"
 #include "support/paths.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
-
-namespace fs = std::filesystem;
-
-// The shell's own name for it, since a path through a link is the one that other nodes are likely to have too.
-std::string working_folder() {
-  std::error_code error;
-  std::string named = environment_variable("PWD").value_or("");
-  if (to_path(named).is_absolute() && fs::equivalent(to_path(named), ".", error)) return named;
-  const fs::path real = fs::current_path(error);
-  if (error) throw std::system_error(error, "cannot tell the working folder");
-  return to_utf8(real);
-}
 
 template <class Item>
 std::vector<Item> joined(std::vector<Item> first, const std::vector<Item>& second) {
