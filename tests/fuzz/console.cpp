@@ -19,7 +19,8 @@ void require(bool promise) {
 
 void check_run(const Words& words, const Site& site) {
   require(words.size() >= 2 && (words[0] == "mpictl" || words[0] == "smpd"));
-  require(site.is_administrator || (words[1] != "all" && words[1] != "drain" && words[1] != "resume" && words[1] != "-sethosts"));
+  require(site.is_administrator ||
+          (words[1] != "all" && words[1] != "drain" && words[1] != "resume" && words[1] != "-sethosts"));
   for (std::size_t place = 2; place < words.size(); ++place) {
     require(words[place].find('\0') == std::string::npos);
     require(!words[place].starts_with('-') || words[place].starts_with("--reason="));
