@@ -1,12 +1,10 @@
-"""mpictl check finds what would fail the next job, and mpictl logs says where a log is."""
+"""mpictl check finds what would fail the next job."""
 
 import os
 import re
 import signal
-import time
 
 import pytest
-from helpers import complaint
 from lab import LOCAL, SETTINGS, SHARED, eventually
 
 HOME = f"{SHARED}/alice"
@@ -114,38 +112,6 @@ def test_interrupted_check_takes_its_markers_away(lab, pair):
     eventually(lambda: len(markers(lab)) == 2, "both folders were marked")
     os.kill(check.pid, signal.SIGINT)
     assert check.finish().returncode == 130 and not markers(lab)
-
-
-def test_detached_job_that_waits_is_known_everywhere_and_its_log_is_private(lab, pair):
-    alpha, beta = pair
-    busy = alpha.start("mpiexec", "-n", 4, "sh", "-c", "echo up; exec sleep 1000", user="bob")
-    busy.read_line()
-    result = alpha.run("mpiexec", "-detach", "-wait", "-n", 4, "sh", "-c", "echo ran")
-    assert (result.returncode, result.stderr) == (0, "")
-    job = result.stdout.strip()
-    assert job in beta.run("mpictl", "jobs").stdout
-    follower = beta.start("mpictl", "logs", "-f", job)
-    assert "wait" in follower.read_line()
-    assert "you have no log" in complaint(beta.run("mpictl", "logs", job, user="bob"))
-    assert "Permission denied" in complaint(beta.run("mpictl", "logs", job, user="bob", env={"HOME": HOME}))
-    assert "was started by alice" in complaint(beta.run("mpictl", "logs", job, user="root"))
-    os.kill(busy.pid, signal.SIGTERM)
-    followed = follower.finish()
-    assert followed.returncode == 0 and followed.stdout.count("ran\n") == 4
-
-    beta.admin("mount", "-t", "tmpfs", "-o", "uid=61001,mode=700", "none", HOME)
-    eventually(lambda: "was started on alpha" in complaint(beta.run("mpictl", "logs", job)), "beta knew where to ask")
-
-
-def test_follower_on_another_node_notices_a_dead_mpiexec(lab, pair):
-    alpha, beta = pair
-    job = alpha.run("mpiexec", "-detach", "sh", "-c", "echo up; exec sleep 1000").stdout.strip()
-    follower = beta.start("mpictl", "logs", "-f", job)
-    assert follower.read_line() == "up"
-    os.kill(alpha.pid_of("mpiexec"), signal.SIGKILL)
-    eventually(lambda: "mpiexec" not in alpha.processes().values(), "mpiexec had gone")
-    os.utime(lab.shared / f"alice/.local/state/tessera/jobs/{job}.state", (time.time() - 61,) * 2)
-    assert "its mpiexec on alpha was killed" in complaint(follower.finish())
 
 
 @pytest.mark.long

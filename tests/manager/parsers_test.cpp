@@ -202,6 +202,12 @@ TEST(SpawnRequest, CarriesAnyArgumentsInEachSection) {
   }
 }
 
+TEST(SpawnRequest, TakesARangeOfHosts) {
+  const std::string text =
+      "mcmd=spawn\nnprocs=2\nexecname=p\ninfo_num=1\ninfo_key_0=host\ninfo_val_0=pc[01,03]:2\nendcmd";
+  EXPECT_EQ(spelled(spawn_request(text).sections({}).at(0).hosts), "pc01*2 pc03*2");
+}
+
 TEST(SpawnRequest, RefusesWhatIsTooLarge) {
   EXPECT_COMPLAINT(spawn_request("mcmd=spawn\nnprocs=99999999\nendcmd").sections({}), "from 1 to");
   EXPECT_COMPLAINT(spawn_request("mcmd=spawn\nnprocs=1\narg1=" + std::string(2 << 20, 'x') + "\nendcmd").sections({}),
