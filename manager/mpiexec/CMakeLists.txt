@@ -4,6 +4,7 @@ tessera_sources(tessera-mpiexec-code
   cli/command_line.cpp
   cli/flag_values.cpp
   cli/flags.cpp
+  cli/microsoft_flags.cpp
   cli/placement_flags.cpp
   cli/saved_account_posix.cpp
   cli/saved_account_windows.cpp

@@ -44,7 +44,7 @@ JobStatus::JobStatus(const JobContext& context, const Nodes& nodes, Events event
 Task<> JobStatus::open(const std::vector<Section>& sections) {
   job_.program = sections.front().command.program;
   job_.command = command_text(sections);
-  for (const Section& section : sections) job_.size = std::min(job_.size + section.count, kMostRanks);
+  for (const Section& section : sections) job_.size = std::min(job_.size + std::max(section.count, 0), kMostRanks);
   endpoint_.emplace(
       context_.loop, job_, [this] { events_.killed(""); }, [this] { return explain(); });
   publish();

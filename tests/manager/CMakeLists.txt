@@ -2,6 +2,7 @@ add_executable(mpiexec-test)
 tessera_sources(mpiexec-test
   console_test.cpp
   cores_test_posix.cpp
+  microsoft_flags_test.cpp
   parsers_test.cpp
   placement_test.cpp
 )

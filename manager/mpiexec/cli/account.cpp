@@ -37,6 +37,13 @@ std::string required(std::optional<std::string> answer) {
   return std::move(*answer);
 }
 
+void save_if_accepted(const SavedAccount& account) {
+  if (const std::optional<std::string> refusal = refusal_of(account))
+    throw std::runtime_error(
+        fmt::format("the account {} is not saved, since this machine rejects it: {}", account.user, *refusal));
+  save_account(account);
+}
+
 std::string save_account_from(Options options) {
   if (!kOnWindows) throw ConfigError("-register is for Windows. Here, give -user NAME or -pwdfile FILE with each job.");
   options.account.ask_for_user = true;
@@ -53,6 +60,12 @@ ClusterOptions gather_credentials(const Options& options) {
       .phrase = options.phrase, .user = account.user, .always_use_manager = options.always_use_manager};
   if (!account.password_file.empty()) {
     read_password_file(account.password_file, credentials);
+  } else if (account.password) {
+    credentials.password = account.password;
+    // Microsoft's -pwd is for the caller's own account, whose logon serves on this machine.
+    credentials.is_saved_account = account.user.empty();
+    if (account.user.empty()) credentials.user = own_user().name;
+    if (account.saves_password) save_if_accepted({credentials.user, *account.password});
   } else if (account.ask_for_user || !account.user.empty()) {
     if (account.never_ask || !can_prompt()) {
       throw ConfigError(fmt::format("the account's password is needed, and {}. Give it with -pwdfile FILE.",

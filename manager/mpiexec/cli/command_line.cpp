@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "manager/mpiexec/cli/flags.hpp"
+#include "manager/mpiexec/cli/microsoft_flags.hpp"
 #include "manager/mpiexec/cli/placement_flags.hpp"
 #include "manager/mpiexec/cli/text_file.hpp"
 #include "support/spelling.hpp"
@@ -25,6 +26,7 @@ using Words = std::vector<std::string>;
 constexpr const char* kProgramKey = "program and arguments";
 constexpr const char* kSectionKey = "next section";
 constexpr const char* kBindingVariable = "OMPI_MCA_hwloc_base_binding_policy";
+constexpr const char* kAffinityVariable = "MPIEXEC_AFFINITY";
 constexpr std::string_view kSectionJoint = ":";
 
 const std::map<std::string, const Flag*>& flags_by_name() {
@@ -47,7 +49,7 @@ const Flag& flag_named(const std::string& name, const std::string& dashes) {
   if (joined != flags_by_name().end() && *joined->second->values != '\0')
     throw ConfigError(fmt::format("there is no flag {0}{1}. Write {0}{2} {3}, with a space.", dashes, name,
                                   joined->first, name.substr(digits)));
-  if (name == "password" || name == "pwd")
+  if (name == "password")
     throw ConfigError(fmt::format(
         "there is no flag {}{}. -pwdfile FILE gives an account's password, and -phrase the managers'.", dashes, name));
   Words known;
@@ -71,6 +73,19 @@ void reject_typographic_dash(const std::string& word) {
   }
 }
 
+// Microsoft's mpiexec takes a flag in any case, and its -c is -cores. Our -N, -H and -V keep their meaning after a
+// dash.
+std::string name_on_windows(const std::string& name, bool has_slash) {
+  const std::string lower = lower_case(name);
+  if (lower == "c") return "cores";
+  return (has_slash || !flags_by_name().contains(name)) && flags_by_name().contains(lower) ? lower : name;
+}
+
+// A path that starts with a slash may be that of a program.
+bool is_slash_flag(const std::string& word) {
+  return word.size() > 1 && word[0] == '/' && word.find_first_of("/\\.", 1) >= word.find('=');
+}
+
 po::option take(Words& words, const std::string& key, std::size_t skipped, std::size_t values) {
   const auto first = words.begin() + static_cast<std::ptrdiff_t>(skipped);
   const auto last = first + static_cast<std::ptrdiff_t>(values);
@@ -82,11 +97,12 @@ po::option take(Words& words, const std::string& key, std::size_t skipped, std::
 
 // mpiexec's style, as Program_options lets one be added: one dash or two, values that may look like flags, and a
 // program that ends the flags of its section.
-std::vector<po::option> take_next_option(Words& words) {
+std::vector<po::option> take_next_option(Words& words, bool is_on_windows) {
   const std::string word = words.front();
   if (word == kSectionJoint) return {take(words, kSectionKey, 1, 0)};
   reject_typographic_dash(word);
-  if (word == "--" || word.size() < 2 || word[0] != '-') {
+  const bool has_slash = is_on_windows && is_slash_flag(word);
+  if (word == "--" || word.size() < 2 || (word[0] != '-' && !has_slash)) {
     const std::size_t skipped = word == "--" ? 1 : 0;
     const auto length = static_cast<std::size_t>(std::ranges::find(words, kSectionJoint) - words.begin());
     return {take(words, kProgramKey, skipped, length - skipped)};
@@ -95,7 +111,8 @@ std::vector<po::option> take_next_option(Words& words) {
   const std::size_t dashes = word[1] == '-' ? 2 : 1;
   const std::size_t equals = word.find('=');
   words.front() = word.substr(0, equals);
-  const std::string name = words.front().substr(dashes);
+  std::string name = words.front().substr(dashes);
+  if (is_on_windows) name = name_on_windows(name, has_slash);
   const std::string lead = word.substr(0, dashes);
   const Flag& flag = flag_named(name, lead);
   if (equals != std::string::npos) words.insert(words.begin() + 1, word.substr(equals + 1));
@@ -107,29 +124,33 @@ std::vector<po::option> take_next_option(Words& words) {
   return {take(words, name, 1, values)};
 }
 
-std::vector<po::option> split_into_options(const Words& words) {
+std::vector<po::option> split_into_options(const Words& words, bool is_on_windows) {
   // The table of flags is the description, so to Program_options itself every flag is unregistered.
   const po::options_description none;
   return po::command_line_parser(words)
       .options(none)
       .allow_unregistered()
-      .extra_style_parser(take_next_option)
+      .extra_style_parser([is_on_windows](Words& rest) { return take_next_option(rest, is_on_windows); })
       .run()
       .options;
 }
 
 class Parser {
  public:
-  Options parse(const Words& words) {
+  Options parse(const Words& words, bool is_on_windows) {
+    options_.dialect.is_on_windows = is_on_windows;
     options_.sections.emplace_back();
     if (const auto limit = environment_variable("MPIEXEC_TIMEOUT"); limit && !limit->empty() && *limit != "-1") {
       options_.timeout_seconds = parse_timeout(*limit, "MPIEXEC_TIMEOUT");
     }
     if (const auto policy = environment_variable(kBindingVariable); policy && !policy->empty())
       apply_placement_key({options_, section(), kBindingVariable, {"hwloc_base_binding_policy", *policy}});
+    if (const auto layout = environment_variable(kAffinityVariable); layout && !layout->empty())
+      set_affinity_layout({options_, section(), kAffinityVariable, {*layout}});
     apply(words, false);
     if (!options_.wants_help && !options_.wants_version && options_.account.task == AccountTask::none)
       require_program();
+    settle_microsoft_defaults(options_);
     return std::move(options_);
   }
 
@@ -144,7 +165,11 @@ class Parser {
   }
 
   void apply(const Words& words, bool from_file) {
-    for (const po::option& option : split_into_options(words)) {
+    for (const po::option& option : split_into_options(words, options_.dialect.is_on_windows)) {
+      Dialect& dialect = options_.dialect;
+      dialect.is_microsofts = dialect.is_microsofts ||
+                              (option.string_key != kProgramKey && option.original_tokens.front().starts_with('/'));
+      dialect.has_capital_n = dialect.has_capital_n || option.string_key == "N";
       if (option.string_key == kSectionKey) {
         require_program();
         options_.sections.emplace_back();
@@ -188,7 +213,9 @@ class Parser {
 
 }  // namespace
 
-Options parse_command_line(const std::vector<std::string>& words) { return Parser().parse(words); }
+Options parse_command_line(const std::vector<std::string>& words, bool is_on_windows) {
+  return Parser().parse(words, is_on_windows);
+}
 
 std::string help_text() {
   std::string text =

@@ -14,6 +14,11 @@ int number(Use use, std::string_view text, int least, int most) {
 
 int count(Use use) { return number(use, use.values[0], 1, kMostRanks); }
 
+std::size_t count_optional_number(std::span<const std::string> following) {
+  // A lone number is the program.
+  return following.size() > 1 && parse_integer(following[0]) ? 1 : 0;
+}
+
 std::vector<std::uint32_t> number_list(Use use, std::string_view text, std::uint32_t largest) {
   if (auto numbers = parse_number_list(text, largest)) return std::move(*numbers);
   throw ConfigError(

@@ -21,6 +21,8 @@ using Use = const FlagUse&;
 int number(Use use, std::string_view text, int least, int most);
 // The flag's value, as a number of ranks or CPUs.
 int count(Use use);
+// For Flag::count_values.
+std::size_t count_optional_number(std::span<const std::string> following);
 // "0-3,8"
 std::vector<std::uint32_t> number_list(Use use, std::string_view text, std::uint32_t largest);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "manager/mpiexec/cli/flag_values.hpp"
+#include "manager/mpiexec/cli/microsoft_flags.hpp"
 #include "manager/mpiexec/cli/placement_flags.hpp"
 #include "manager/mpiexec/cli/text_file.hpp"
 #include "manager/mpiexec/launch/hosts.hpp"
@@ -39,7 +40,7 @@ std::size_t count_hosts_values(Values following) {
   std::size_t used = 1;
   for (std::int64_t host = 0; host < hosts && used <= following.size(); ++host) {
     ++used;
-    if (used < following.size() && parse_integer(following[used])) ++used;
+    if (used < following.size() && parse_integer(following[used].substr(0, following[used].find(',')))) ++used;
   }
   return used;
 }
@@ -52,6 +53,9 @@ void add_hosts(Use use) {
   for (std::size_t i = 1; i < use.values.size(); ++i) {
     if (i > 1 && parse_integer(use.values[i])) {
       for (Host& host : std::span(hosts).subspan(named_last)) host.slots = number(use, use.values[i], 1, kMostRanks);
+    } else if (i > 1 && parse_integer(use.values[i].substr(0, use.values[i].find(',')))) {
+      throw ConfigError(fmt::format("{} takes no affinity masks, as in \"{}\". -bind-to user:0,1 names processors.",
+                                    use.flag, use.values[i]));
     } else {
       named_last = hosts.size();
       append(hosts, parse_host_list(use.values[i], use.flag));
@@ -186,12 +190,48 @@ void set_channel(Use use) {
   use.options.overrides.push_back({"transport", transport});
 }
 
+void set_count(Use use) { use.section.count = use.values[0] == "*" ? kFreeSlots : count(use); }
+
+// MPICH2's "-localonly 2".
+void keep_local(Use use) {
+  use.options.route = RouteKind::local;
+  if (!use.values.empty()) set_count(use);
+}
+
+// MPICH2's level within the class, as in "1:3", is passed over.
+void set_priority(Use use) {
+  const std::string kind = use.values[0].substr(0, use.values[0].find(':'));
+  use.options.priority = number(use, kind, 0, 2 * kNormalPriority) - kNormalPriority;
+}
+
+void set_user(Use use) {
+  if (use.options.dialect.is_on_windows && use.values[0].size() == 1 && parse_integer(use.values[0])) {
+    throw ConfigError(
+        fmt::format("{} takes an account's name, and not MPICH2's number of a saved one. One account is saved, "
+                    "and serves without a flag.",
+                    use.flag));
+  }
+  use.options.account.user = use.values[0];
+}
+
+// Microsoft's -trace takes a filter or nothing, so what follows may be the program.
+void set_trace_file(Use use) {
+  const std::string name = lower_case(use.values[0]);
+  const bool is_no_file = name.starts_with('(') || name.starts_with('-') || name.ends_with(".exe");
+  if (use.options.dialect.is_on_windows &&
+      (is_no_file || (use.options.dialect.is_microsofts && !name.ends_with(".json"))))
+    throw ConfigError(
+        fmt::format("{} needs the name of a .json file for the timeline, and takes no filter.", use.flag));
+  use.options.profiling.trace_file = use.values[0];
+}
+
 void nothing(Use /*use*/) {}
 
 // clang-format off
 constexpr Flag kCount[] = {
-    {"n,np,c", "N", "Start N ranks of this section's program", [](Use use) { use.section.count = count(use); }},
+    {"n,np,c", "N", "Start N ranks of this section's program; * fills the slots", set_count},
     {"configfile,app", "FILE", "Read sections from FILE, one a line", nullptr},
+    {"optionfile", "FILE", nullptr, nullptr},
     {"usize", "N", "The value of MPI_UNIVERSE_SIZE", set_universe_size},
 };
 
@@ -204,7 +244,7 @@ constexpr Flag kWhere[] = {
     {"hosts-group", "RANGES", nullptr, [](Use use) { append(listed_hosts(use), parse_host_list(use.values[0], use.flag)); }},
     {"grr", "N", nullptr, [](Use use) { use.options.spread.ranks_per_node = count(use); }},
     {"ppn,npernode,N,perhost", "N", "Place N ranks on each node", [](Use use) { use.options.spread.ranks_per_node = count(use); }},
-    {"localonly", "", "Run every rank on this machine", [](Use use) { use.options.route = RouteKind::local; }},
+    {"localonly", "", "Run every rank on this machine", keep_local, count_optional_number},
     {"launcher,bootstrap", "NAME", "Reach the nodes by smpd, ssh or slurm", set_route},
     {"rmk", "NAME", "Take the hosts from slurm, pbs, lsf or sge; user ignores an allocation", set_scheduler},
     {"launcher-exec,bootstrap-exec", "PROGRAM", "Use PROGRAM as ssh or srun", [](Use use) { use.options.route_program = use.values[0]; }},
@@ -229,7 +269,7 @@ constexpr Flag kEnvironment[] = {
      [](Use use) { append(use.section.search_path, split(use.values[0], kPathSeparator)); }},
     {"gpath", "FOLDERS", "The same for the job",
      [](Use use) { append(use.options.job.search_path, split(use.values[0], kPathSeparator)); }},
-    {"map", "Z:\\\\HOST\\SHARE", "Windows: give the ranks a drive for a shared folder",
+    {"map,gmap", "Z:\\\\HOST\\SHARE", "Windows: give the ranks a drive for a shared folder",
      [](Use use) { append(use.options.drives, parse_drives(use.values[0])); }},
     {"mapall", "", "Windows: give the ranks all of your mapped drives", [](Use use) { use.options.maps_all_drives = true; }},
     {"keep-mpi", "", "Leave programs on the MPI library that they were linked with", [](Use use) { use.options.keeps_mpi = true; }},
@@ -237,15 +277,15 @@ constexpr Flag kEnvironment[] = {
 };
 
 constexpr Flag kAccount[] = {
-    {"user", "NAME", "Run as NAME, and ask for the password", [](Use use) { use.options.account.user = use.values[0]; }},
+    {"user", "NAME", "Run as NAME, and ask for the password", set_user},
     {"logon", "", "Ask for an account and its password", [](Use use) { use.options.account.ask_for_user = true; }},
     {"pwdfile", "FILE", "Read the account and its password, a line each", [](Use use) { use.options.account.password_file = use.values[0]; }},
     {"noprompt", "", "Fail rather than ask for anything", [](Use use) { use.options.account.never_ask = true; }},
     {"register", "", "Windows: save an account and its password for later jobs", [](Use use) { use.options.account.task = AccountTask::save; }},
-    {"remove", "", "Windows: forget the saved account", [](Use use) { use.options.account.task = AccountTask::remove; }},
+    {"remove,unregister", "", "Windows: forget the saved account", [](Use use) { use.options.account.task = AccountTask::remove; }},
     {"validate", "", "Windows: check the saved account on this machine", [](Use use) { use.options.account.task = AccountTask::validate; }},
     {"whoami", "", "Show the account that jobs run under", [](Use use) { use.options.account.task = AccountTask::show; }},
-    {"port", "N", "The managers' port; even a local job goes through smpd", set_port},
+    {"port,p", "N", "The managers' port; even a local job goes through smpd", set_port},
     {"phrase", "TEXT", "The managers' password, where no smpd runs here", [](Use use) { use.options.phrase = use.values[0]; }},
 };
 
@@ -266,13 +306,13 @@ constexpr Flag kConsole[] = {
     {"quiet,q", "", "Leave out mpiexec's warnings", [](Use use) { use.options.overrides.push_back({"log.level", "error"}); }},
     {"version,V,info", "", "Show the version", [](Use use) { use.options.wants_version = true; }},
     {"help,h,?", "", "Show this", [](Use use) { use.options.wants_help = true; }},
+    {"help2,help3,??,???", "", nullptr, [](Use use) { use.options.wants_help = true; }},
 };
 
 constexpr Flag kControl[] = {
     {"timeout", "SECONDS", "End the job after this long, with status 124",
      [](Use use) { use.options.timeout_seconds = parse_timeout(use.values[0], use.flag); }},
-    {"priority", "0-4", "From idle to high; 2 is normal",
-     [](Use use) { use.options.priority = number(use, use.values[0], 0, 2 * kNormalPriority) - kNormalPriority; }},
+    {"priority", "0-4", "From idle to high; 2 is normal", set_priority},
     {"mca,gmca", "KEY VALUE", "Change a setting; mpictl info lists them",
      change_setting},
     {"omca,prtemca,pmixmca", "KEY VALUE", nullptr, change_setting},
@@ -282,7 +322,7 @@ constexpr Flag kControl[] = {
 
 constexpr Flag kProfiling[] = {
     {"profile", "", "Print the time, calls and bytes of each MPI function", [](Use use) { use.options.profiling.profile = true; }},
-    {"trace", "FILE.json", "Write a timeline that Perfetto opens", [](Use use) { use.options.profiling.trace_file = use.values[0]; }},
+    {"trace", "FILE.json", "Write a timeline that Perfetto opens", set_trace_file},
     {"report", "FILE.html", "Write a page with the profile and the traffic between ranks",
      [](Use use) { use.options.profiling.report_file = use.values[0]; }},
     {"check", "", "Find mistakes in the use of MPI that happen to work", [](Use use) { use.options.profiling.check = true; }},
@@ -303,7 +343,7 @@ std::span<const FlagGroup> flag_groups() {
       {"Environment", kEnvironment}, {"Account and manager", kAccount},
       {"Console", kConsole},         {"Placement", placement_flags()},
       {"Control", kControl},         {"Looking inside", kProfiling},
-      {nullptr, kWithoutEffect},
+      {nullptr, kWithoutEffect},     {nullptr, microsoft_flags()},
   };
   return kGroups;
 }

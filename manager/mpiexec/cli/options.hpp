@@ -11,6 +11,8 @@
 namespace tessera::manager {
 
 constexpr int kMostRanks = 1 << 20;
+// "-n *": a rank for each slot that the other sections leave.
+constexpr int kFreeSlots = -1;
 
 struct Host {
   // As many as its agent finds room for.
@@ -77,6 +79,8 @@ struct AccountOptions {
   std::string user;
   bool ask_for_user = false;
   std::string password_file;
+  std::optional<std::string> password;  // Microsoft's -pwd
+  bool saves_password = false;
   bool never_ask = false;
 };
 
@@ -91,11 +95,21 @@ enum class RouteKind { automatic, local, smpd, ssh, slurm };
 
 enum class Scheduler { automatic, none, slurm, pbs, lsf, grid_engine };
 
+// Microsoft's mpiexec shares many of our flags, and reads a few of them otherwise.
+struct Dialect {
+  bool is_on_windows = false;
+  bool is_microsofts = false;  // the command line has a slash, or a flag that only that mpiexec takes
+  bool has_global_hosts = false;
+  bool has_capital_n = false;
+  bool avoids_busy_cores = false;
+};
+
 struct Options {
   std::string job_id;  // no flag gives it
   Scope job;
   std::vector<SectionOptions> sections;
   std::vector<Override> overrides;
+  Dialect dialect;
 
   RouteKind route = RouteKind::automatic;
   Scheduler scheduler = Scheduler::automatic;

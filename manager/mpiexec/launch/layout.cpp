@@ -47,13 +47,19 @@ Layout lay_out(const std::vector<Section>& sections, JobHosts* job_hosts, const 
   const std::string here = host_name();
   Layout layout;
   Shares shares;
+  std::int64_t taken = 0;  // of the job's hosts' slots
+  for (const Section& section : sections) taken += section.hosts.empty() ? std::max(section.count, 0) : 0;
   if (job_hosts != nullptr) job_hosts->placer.begin_world();
   for (std::size_t index = 0; index < sections.size(); ++index) {
     const Section& section = sections[index];
     std::optional<Placer> own_placer;
     Placer& placer = section.hosts.empty() ? job_hosts->placer : own_placer.emplace(section.hosts, options.spread);
     const bool takes_all_slots = own_placer || (job_hosts->gives_size && sections.size() == 1);
-    const int count = section.count > 0 ? section.count : takes_all_slots ? placer.slots() : 1;
+    int count = section.count > 0 ? section.count : takes_all_slots ? placer.slots() : 1;
+    if (section.count == kFreeSlots && !own_placer) {
+      count = static_cast<int>(std::max<std::int64_t>(placer.slots() - taken, 1));
+      taken += count;
+    }
     if (std::ssize(layout.ranks) + count > kMostRanks)
       throw ConfigError(fmt::format("a job may have at most {} ranks.", kMostRanks));
     std::vector<std::string> hosts(static_cast<std::size_t>(count), here);

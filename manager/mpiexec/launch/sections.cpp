@@ -3,12 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "manager/os/system.hpp"
 #include "manager/os/working_folder.hpp"
 #include "support/paths.hpp"
 #include "support/text.hpp"
 
 namespace tessera::manager {
 namespace {
+
+// Windows heeds no case in a variable's name, and spells PATH as Path.
+void respell(std::string& name) {
+  for (const Variable& variable : environment_variables()) {
+    if (lower_case(variable.name) == lower_case(name)) name = variable.name;
+  }
+}
 
 template <class Item>
 std::vector<Item> joined(std::vector<Item> first, const std::vector<Item>& second) {
@@ -58,6 +66,10 @@ std::vector<Section> sections_from_options(const Options& options, const Setting
                     .passed_names = only.value_or(std::vector<std::string>()),
                     .given = joined(joined(options.job.variables, given.variables), settings.override_variables()),
                     .held_back = joined(options.job.held_back, given.held_back)};
+    if (kOnWindows) {
+      std::ranges::for_each(command.passed_names, respell);
+      std::ranges::for_each(command.held_back, respell);
+    }
     sections.push_back({std::move(command), given.count, given.hosts});
   }
   return sections;

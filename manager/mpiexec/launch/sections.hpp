@@ -10,7 +10,7 @@ namespace tessera::manager {
 // Ranks that run the same command.
 struct Section {
   Command command;
-  int count = 0;            // 0: as many as there are slots
+  int count = 0;            // 0: as many as there are slots; or kFreeSlots
   std::vector<Host> hosts;  // none: the job's
 };
 
