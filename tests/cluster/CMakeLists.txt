@@ -20,7 +20,7 @@ set_target_properties(nss-held PROPERTIES
   OUTPUT_NAME nss_held SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nss)
 
 foreach(topic
-    class check detach faults groups guards isolation jobs links networks orders resuming sharing slurm smpd ssh startup swapping trust
+    class check detach faults groups guards isolation jobs links networks orders resuming selftest sharing slurm smpd ssh startup swapping trust
     upgrades waiting)
   tessera_pytest(cluster.${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
 endforeach()

@@ -183,7 +183,9 @@ def test_all_sick_nodes_are_skipped_with_one_line(lab):
         result = origin.run("mpiexec", *flags, "-n", 2, "hostname", cwd=f"{LOCAL}/work")
         assert lines(result) == ["pc1", "pc7"]
         (line,) = result.stderr.splitlines()
-        assert all(part in line for part in ("pc[2-3] (rejects", f"{bare.name} (", "pc5 (has another password)", "pc6 ("))
+        assert all(
+            part in line for part in ("pc[2-3] (rejects", f"{bare.name} (", "pc5 (has another password)", "pc6 (")
+        )
 
     off.reconnect()
     eventually(lambda: listing(origin, "nodes")[5]["state"] == "idle", "the node was back")
@@ -275,8 +277,8 @@ def test_a_queue_longer_than_a_manager_has_connections_for(lab):
     script = f"for i in $(seq 250); do mpiexec -detach -wait sh -c 'echo $0 >>{SHARED}/alice/ran' $i || exit; done"
     assert len(lines(hosts[0].run("sh", "-c", script, timeout=600))) == 250
     finish(first)
-    for _ in range(10):
-        eventually(lambda count=len(listing(hosts[0], "jobs")): len(listing(hosts[0], "jobs")) <= count // 2, "it moved")
+    for left in range(200, -1, -50):
+        eventually(lambda left=left: len(listing(hosts[0], "jobs")) <= left, "the queue had moved")
     order = [int(line) for line in (lab.shared / "alice/ran").read_text().split()]
     assert sorted(order) == list(range(1, 251))
     assert all(abs(number - place) <= 12 for place, number in enumerate(order, 1))

@@ -17,6 +17,9 @@ tessera_sources(mpictl
   logs.cpp
   main.cpp
   nodes.cpp
+  selftest/selftest.cpp
+  selftest/system_facts_posix.cpp
+  selftest/system_facts_windows.cpp
   survey.cpp
   table.cpp
   why.cpp
@@ -28,9 +31,11 @@ add_subdirectory(web)
 
 add_executable(tessera-reach check/reach.c)
 target_link_libraries(tessera-reach PRIVATE mpi)
-set_target_properties(tessera-reach PROPERTIES
+add_executable(tessera-selftest selftest/ranks.c)
+target_link_libraries(tessera-selftest PRIVATE mpi)
+set_target_properties(tessera-reach tessera-selftest PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec INSTALL_RPATH "$ORIGIN/../lib")
-install(TARGETS tessera-reach RUNTIME DESTINATION libexec)
+install(TARGETS tessera-reach tessera-selftest RUNTIME DESTINATION libexec)
 
 add_executable(tessera-inspect)
 tessera_sources(tessera-inspect check/inspect.cpp check/inspection_posix.cpp check/inspection_windows.cpp)

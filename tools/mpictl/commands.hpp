@@ -21,6 +21,7 @@ struct Invocation {
 
 int info(const Invocation& invocation);
 int check(const Invocation& invocation);
+int selftest(const Invocation& invocation);
 int all(const Invocation& invocation);
 int key(const Invocation& invocation);
 int nodes(const Invocation& invocation);

@@ -36,6 +36,11 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all{
       {"info", "", {{"json"}}, info, "the version, the plugins, and every setting with its value and origin"},
       {"check", "", {}, check, "checks the settings and every node, and says how to mend each fault"},
+      {"selftest",
+       "",
+       {{"seconds", "N"}},
+       selftest,
+       "tries logons, this folder and a long wait on the nodes, for a bug report"},
       {"all",
        "ORDER [WORD...]",
        {{"nodes", "HOSTS"}},

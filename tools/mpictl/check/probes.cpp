@@ -29,10 +29,11 @@ std::string program_in(const std::string& prefix, std::string_view path, bool wi
   return fmt::format("{}/{}{}", prefix, path, windows ? ".exe" : "");
 }
 
-void add_section(std::vector<std::string>& words, const Contact& node, std::string_view program) {
+void add_section(std::vector<std::string>& words, const Contact& node, std::string_view program,
+                 const std::string& folder = "") {
   const std::string& prefix = node.facts.prefix;
-  words.insert(words.end(),
-               {"-n", "1", "-host", node.host, "-wdir", prefix, program_in(prefix, program, node.facts.windows)});
+  words.insert(words.end(), {"-n", "1", "-host", node.host, "-wdir", folder.empty() ? prefix : folder,
+                             program_in(prefix, program, node.facts.windows)});
 }
 
 struct ProbeOutcome {
@@ -64,7 +65,7 @@ std::optional<Inspection> inspection_in(const std::string& output) {
 }
 
 // In mpiexec's words, less those that name the node.
-std::string failure_in(const ProbeOutcome& outcome, const Contact& node) {
+std::string failure_in(const ProbeResult& outcome, const Contact& node) {
   if (outcome.status == kTimedOut)
     return fmt::format(
         "a trial job did not end within {} s.\n  Is a network folder or the directory server stuck there?",
@@ -78,8 +79,7 @@ std::string failure_in(const ProbeOutcome& outcome, const Contact& node) {
     }
     lines.push_back(printable(trim(line)));
   }
-  if (lines.empty())
-    return fmt::format("a trial job ended with status {}, and said nothing.", outcome.status.value_or(0));
+  if (lines.empty()) return fmt::format("a trial job ended with status {}, and said nothing.", outcome.status);
   if (lines.front().starts_with("rejects the account")) {
     if (lines.front().ends_with("no such account."))
       lines.emplace_back("Make it there, with the same number as here, or map it with smpd.accounts.");
@@ -102,11 +102,7 @@ std::vector<std::string> Probes::mpiexec_words(int seconds) const {
   return words;
 }
 
-Task<> Probes::inspect_node(NodeProbe& probe, const std::vector<std::string>& arguments) {
-  std::vector<std::string> words = mpiexec_words(kInspectionSeconds);
-  add_section(words, *probe.node, "libexec/tessera-inspect");
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  const std::int64_t before = std::time(nullptr);
+Task<> Probes::capture(std::vector<std::string> words, ProbeResult& result) {
   const auto outcome = std::make_shared<ProbeOutcome>();
   PipeEnds ends = pipe_from_child();
   supervisor_.spawn({.program = words.front(),
@@ -120,10 +116,36 @@ Task<> Probes::inspect_node(NodeProbe& probe, const std::vector<std::string>& ar
   Pipe pipe(loop_, std::move(ends.ours));
   read_to_the_end(pipe, outcome);
   co_await outcome->changed.wait([&outcome] { return outcome->status && outcome->has_all_output; });
+  result = {*outcome->status, std::move(outcome->output)};
+}
 
-  if (outcome->status == 0) probe.inspection = inspection_in(outcome->output);
+ProbeResult Probes::run(const std::vector<const Contact*>& nodes, std::string_view program,
+                        const std::vector<std::string>& arguments, int seconds, const std::string& folder,
+                        const std::vector<Override>& settings) {
+  std::vector<std::string> words = mpiexec_words(seconds);
+  for (const Override& setting : settings) words.insert(words.end(), {"--mca", setting.key, setting.value});
+  for (const Contact* node : nodes) {
+    add_section(words, *node, program, folder);
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    words.emplace_back(":");
+  }
+  words.pop_back();
+  ProbeResult result;
+  run_to_end(loop_, capture(std::move(words), result));
+  return result;
+}
+
+Task<> Probes::inspect_node(NodeProbe& probe, const std::vector<std::string>& arguments) {
+  std::vector<std::string> words = mpiexec_words(kInspectionSeconds);
+  add_section(words, *probe.node, "libexec/tessera-inspect");
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  const std::int64_t before = std::time(nullptr);
+  ProbeResult result;
+  co_await capture(std::move(words), result);
+
+  if (result.status == 0) probe.inspection = inspection_in(result.output);
   if (!probe.inspection) {
-    probe.failure = failure_in(*outcome, *probe.node);
+    probe.failure = failure_in(result, *probe.node);
     co_return;
   }
   const std::int64_t theirs = std::max<std::int64_t>(probe.inspection->time, 0);
