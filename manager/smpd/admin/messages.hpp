@@ -24,7 +24,8 @@ constexpr Type kStopIfIdle{244};
 constexpr Type kRestartOnceIdle{245};
 constexpr Type kBusy{246};
 
-static_assert(kHello == 128 && kRefused == 129 && kWelcome == 133 && kStop == 136 && kDone == 137,
+static_assert(kHello == 128 && kRefused == 129 && kWelcome == 133 && kStop == 136 && kDone == 137 && kListJobs == 142 &&
+                  kJobList == 144,
               "with these, smpd stops a manager of any release");
 
 struct Order {

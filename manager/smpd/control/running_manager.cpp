@@ -18,13 +18,10 @@ using namespace service;
 
 constexpr int kStopSeconds = 15;
 
-// As release 0.1 begins it.
-struct FirstWelcome {
-  static constexpr Type kType = kWelcome;
-  std::string release;
-  std::string prefix;
-  std::int32_t cores = 0;
-  std::int32_t busy_slots = 0;
+// A JobList of any release, with each job left encoded.
+struct AnyJobList {
+  static constexpr Type kType = kJobList;
+  std::vector<std::string> jobs;
 };
 
 }  // namespace
@@ -61,7 +58,7 @@ Task<bool> RunningManager::open() {
   }
   channel_->set_deadline((kDirectoryTimeoutFactor + 1) * timeout_, "when looking your name up");
   const Frame welcome = co_await channel_->receive();
-  if (release_.starts_with("0.1.")) busy_slots_ = as<FirstWelcome>(welcome).busy_slots;
+  body_of(welcome, kWelcome);
   co_return true;
 }
 
@@ -95,9 +92,12 @@ Task<> RunningManager::ask_unless_busy(std::uint8_t request, State& state) {
   const bool stops = request == kStopIfIdle;
   // Release 0.1 knows neither request. Nor does it count a job that runs elsewhere, whose mpiexec is here.
   if (release_.starts_with("0.1.")) {
-    if (busy_slots_ > 0 || !local_endpoints(kJobEndpointPrefix).empty()) state = State::busy_and_cannot_restart;
-    if (state != State::idle || !stops) co_return;
-    request = kStop;
+    co_await channel_->send(framed(kListJobs));
+    const Frame list = co_await channel_->receive();
+    if (!as<AnyJobList>(list).jobs.empty() || !local_endpoints(kJobEndpointPrefix).empty())
+      state = State::busy_and_cannot_restart;
+    if (state == State::idle && stops) co_await ask_to_stop();
+    co_return;
   }
   const std::uint8_t answer = co_await ask(request);
   if (answer == kBusy) state = State::busy;

@@ -38,7 +38,6 @@ class RunningManager {
   std::string endpoint_;
   int timeout_;
   std::string release_;  // which we claim to be
-  int busy_slots_ = 0;
   std::unique_ptr<Channel> channel_;
 };
 
