@@ -1,9 +1,23 @@
 """The life of an installation, in the order of these tests."""
 
 import subprocess
+from subprocess import DEVNULL
 
 import pytest
-from wine_tools import BUILD, DRIVE_C, HERE, PREFIX, eventually, finish, lines, processes_with, start, sums, windows_path, wine
+from wine_tools import (
+    BUILD,
+    DRIVE_C,
+    HERE,
+    PREFIX,
+    eventually,
+    finish,
+    lines,
+    processes_with,
+    start,
+    sums,
+    windows_path,
+    wine,
+)
 
 PHRASE = 'Тайна | "7" [x]'
 FOLDER = DRIVE_C / "Program Files/Tessera"
@@ -13,12 +27,14 @@ THROUGH_SERVICE = [FOLDER / "bin/mpiexec.exe", "-port", 8676, "-n", 3]
 SERVICE_KEY = r"HKLM\System\CurrentControlSet\Services\tessera-smpd"
 
 
-def msiexec(folder, verb, msi, properties=""):
+def msiexec(folder, verb, msi, properties="", succeeds=True):
     """It parses its command line by rules of its own, so it gets that from a batch file. Gives its log."""
     log = folder / "msi.log"
     command = f"msiexec {verb} {windows_path(msi)} /qn /l*v {windows_path(log)} {properties}"
     (folder / "install.bat").write_text(f"@chcp 65001 >NUL\r\n@{command}\r\n", encoding="utf-8")
-    assert wine("cmd", "/c", windows_path(folder / "install.bat")).returncode == 0, log.read_text(errors="replace")
+    # What Wine starts along with it may outlive it, and would hold a pipe open.
+    result = wine("cmd", "/c", windows_path(folder / "install.bat"), stdout=DEVNULL, stderr=DEVNULL)
+    assert (result.returncode == 0) == succeeds, log.read_text(errors="replace")
     return log.read_bytes()
 
 
@@ -95,7 +111,7 @@ def test_upgrade_ends_no_job_unasked_and_keeps_settings_and_password(folder, job
     before = {file: file.read_bytes() for file in (FOLDER / "etc").iterdir()}
     mpiexec = start("wine", *THROUGH_SERVICE, job, "linger", mark)
     assert mpiexec.stdout.readline() == "ready\n"
-    assert b"a job is running" in msiexec(folder, "/i", folder / "later.msi").replace(b"\0", b"")
+    assert b"a job is running" in msiexec(folder, "/i", folder / "later.msi", succeeds=False).replace(b"\0", b"")
     assert mpiexec.poll() is None
     lines(wine(SMPD, "-stop"))
     finish(mpiexec)
