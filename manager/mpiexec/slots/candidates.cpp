@@ -10,7 +10,8 @@
 namespace tessera::manager {
 namespace {
 
-using namespace service;
+using service::Claim;
+using service::Load;
 
 constexpr std::chrono::seconds kRedialPause{1};
 
@@ -74,8 +75,9 @@ Task<> Candidates::claim(Candidate& node, int ranks, std::int64_t limit, std::in
   const Claim claim{options_.job_id, ranks, node.slots_per_rank, limit, ticket};
   // A node that has died must not keep a waiting job from renewing its place at the others.
   const int seconds = ticket != 0 && ranks == 0 ? poll_seconds_ : 0;
-  const Frame answer = co_await cluster_.client().ask(contact, framed(claim), kLoad, "when asked for slots", seconds);
-  if (contact.error.empty()) contact.facts.load = as<Load>(answer);
+  const Frame answer =
+      co_await cluster_.client().ask(contact, service::framed(claim), service::kLoad, "when asked for slots", seconds);
+  if (contact.error.empty()) contact.facts.load = service::as<Load>(answer);
   note(node, contact);
   if (contact.error.empty() && contact.facts.load.is_granted) node.held_ranks = ranks;
 }
