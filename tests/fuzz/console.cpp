@@ -95,7 +95,9 @@ void post_form(const std::string& text, bool is_administrator) {
 // Pages join up in either direction, and leave out at most the start of a last character.
 void page_through(std::string_view piece, std::size_t repeats) {
   std::string output;
-  while (repeats-- > 0) output += piece;
+  // A little over one page by either limit. More would leave the requests few of the runs.
+  const auto lines = static_cast<std::size_t>(std::count(piece.begin(), piece.end(), '\n'));
+  for (std::size_t done = 0; done < repeats && output.size() < 70000 && done * lines < 1100; ++done) output += piece;
   const Content file{output.size(),
                      [&](std::uint64_t offset, std::size_t count) { return output.substr(offset, count); }};
   std::string forwards;
