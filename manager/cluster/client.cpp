@@ -131,6 +131,12 @@ std::string Client::why_no_service() const {
   return fmt::format("the smpd on this machine's port {} belongs to {}", port, printable(user_name(endpoint_owner_)));
 }
 
+bool Client::can_call() {
+  if (has_service()) return true;
+  if (!authenticator_) authenticator_.emplace(settings_, phrase_);
+  return !authenticator_->missing_secret();
+}
+
 Task<> Client::open_service(Contact& node) {
   Handle stream = connect_to_service();
   if (!stream) co_return;

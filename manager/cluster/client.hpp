@@ -69,6 +69,8 @@ class Client {
   bool has_service();
   // Why there is none, such as "no smpd runs on this machine".
   std::string why_no_service() const;
+  // Whether other nodes can be called at all: through that smpd, or with the secret.
+  bool can_call();
   // Leaves the channel null if there is none.
   Task<> open_service(Contact& node);
   // Empty if there is none. Throws if it has a fault.

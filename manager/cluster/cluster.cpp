@@ -19,9 +19,9 @@ Contact& Cluster::contact(const std::string& host) {
 
 void Cluster::forget(const std::string& host) { contacts_.erase(lower_case(host)); }
 
-Task<> Cluster::reach(Contact& node, bool skippable) {
+Task<> Cluster::reach(Contact& node, bool skippable, bool may_run_there) {
   co_await client_.locate(node);
-  has_remote_node_ = has_remote_node_ || !node.this_machine;
+  has_remote_node_ = has_remote_node_ || (may_run_there && !node.this_machine);
   if (!node.this_machine || options_.needs_managers() || client_.has_service())
     co_return co_await client_.reach(node, skippable);
   node.facts.cores = usable_cores();

@@ -53,7 +53,7 @@ class Cluster {
   void forget(const std::string& host);
   // Leaves neither a channel nor an error if the host is this machine and runs no manager. A skippable host gets only
   // a short time to show that it is switched on.
-  Task<> reach(Contact& node, bool skippable);
+  Task<> reach(Contact& node, bool skippable, bool may_run_there = true);
 
   // All at once, with the results in their order. One call at a time.
   Task<std::vector<AgentLink>> start_agents(JobSummary job, std::vector<NodeShare> shares);

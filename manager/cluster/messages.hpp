@@ -137,6 +137,7 @@ struct Claim {
   std::int32_t slots_per_rank = 1;
   std::int64_t limit = 0;   // it is granted only if no more slots than this are then in use
   std::int64_t ticket = 0;  // for a job that waits its turn: the same on all nodes, and the lowest goes first
+  bool stays_here = false;  // the job runs on its own machine alone, which it may while that is drained
 };
 
 // In answer to a claim, it leaves the claiming job out.
@@ -233,6 +234,8 @@ struct Turn {
   bool is_at_front = true;
   std::int32_t ahead = 0;  // of the jobs from this machine
   std::string refusal;
+  Caps caps;
+  std::int64_t list_digest = 0;  // changes with the node list
 };
 
 struct Kill {

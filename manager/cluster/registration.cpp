@@ -89,6 +89,7 @@ Task<> Registration::hear(Channel& channel) {
       const Frame frame = co_await channel.receive();
       if (frame.type == kTurn) {
         turn_ = as<Turn>(frame);
+        facts_->caps = turn_->caps;
       } else {
         has_news_ = true;  // a report shows the manager that we are not suspended
         killed_(as<Kill>(frame).asker);

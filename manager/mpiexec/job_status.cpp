@@ -88,6 +88,9 @@ void JobStatus::count_ranks() {
     has_changed = has_changed || node.running_ranks > share.ranks;
     share = {node.name, std::max(share.ranks, node.running_ranks)};
   }
+  int ranks = 0;
+  for (const NodeShare& share : job_.nodes) ranks += share.ranks;
+  job_.size = ranks;
   if (has_changed) publish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -27,7 +28,11 @@ struct LocalPeer {
   bool administrator = false;  // as above
   bool same_as_ours = false;   // the account that this process runs under
   Handle token;                // on Windows, that of a client, for starting its processes
+  std::int64_t process = 0;    // on Linux
 };
+
+// Continues a peer that Ctrl-Z has stopped. A process of another account that has got its number is left alone.
+void resume_peer(std::int64_t process, const std::string& id);
 
 // Of the account with that id. It may wait for a directory server.
 std::string user_name(const std::string& id);

@@ -1,5 +1,6 @@
 #include <pwd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -43,10 +44,18 @@ std::optional<LocalConnection> identify(Handle stream) {
   ucred peer{};
   socklen_t size = sizeof peer;
   if (::getsockopt(static_cast<int>(stream.get()), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
-  return LocalConnection{std::move(stream), {std::to_string(peer.uid), peer.uid == 0, peer.uid == ::geteuid()}};
+  return LocalConnection{std::move(stream),
+                         {std::to_string(peer.uid), peer.uid == 0, peer.uid == ::geteuid(), {}, peer.pid}};
 }
 
 }  // namespace
+
+void resume_peer(std::int64_t process, const std::string& id) {
+  struct stat folder {};
+  if (process > 0 && ::stat(("/proc/" + std::to_string(process)).c_str(), &folder) == 0 &&
+      std::to_string(folder.st_uid) == id)
+    ::kill(static_cast<pid_t>(process), SIGCONT);
+}
 
 // No account's name holds a colon, so a user without a name cannot pass for one who has.
 std::string user_name(const std::string& id) {

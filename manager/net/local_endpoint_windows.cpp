@@ -84,6 +84,9 @@ std::wstring pipe_permissions() {
 
 }  // namespace
 
+// Windows has no Ctrl-Z.
+void resume_peer(std::int64_t /*process*/, const std::string& /*id*/) {}
+
 std::string user_name(const std::string& id) { return account_name(windows::wide(id)); }
 
 const LocalUser& own_user() {

@@ -140,7 +140,9 @@ Task<> Service::serve_local(LocalConnection connection) {
     channel.clear_deadline();
     const std::string name = co_await user_names_.look_up(user.id);
     const Requester requester{
-        {name, host_name(), user.administrator, kOnWindows}, true, std::move(connection.peer.token)};
+        {name, host_name(), user.administrator, kOnWindows}, true, std::move(connection.peer.token), [&user] {
+          resume_peer(user.process, user.id);
+        }};
     Frame request = co_await await_request(channel);
     if (request.type == kDial) {
       co_await relay(channel, requester.caller, as<ConnectRequest>(request));

@@ -7,7 +7,7 @@ import signal
 import time
 
 import pytest
-from helpers import ACTOR, complaint, hosts_by_rank, kibibytes, lines, lingering_job, needs, resume
+from helpers import ACTOR, complaint, hosts_by_rank, kibibytes, lines, lingering_job, needs
 from lab import LOCAL, PASSWORDS, PHRASE, SHARED, eventually
 
 
@@ -152,7 +152,7 @@ def test_users_see_and_end_only_their_own_jobs(trio):
     os.kill(job.pid, signal.SIGSTOP)
     lines(gamma.run("mpictl", "kill", listed(gamma, "alice")[0]["id"]))
     beta.await_idle()
-    resume(job)
+    job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
     assert "mpictl kill" in job.finish().stderr
     job = lingering_job(beta, "-localonly")
     lines(beta.run("mpictl", "kill", listed(beta, "alice")[0]["id"]))
@@ -167,19 +167,22 @@ def test_smpd_holds_no_more_after_many_jobs_than_after_ten(pair, count):
         mpiexec -n 4 true || exit 9; mpiexec -n 4 false; mpiexec -n 4 ./missing; mpiexec -hosts beta,nowhere -n 2 true
         mpiexec -n 4 sh -c 'kill -9 $PPID; sleep 100'"""
 
+    def holdings():
+        managers = [host.pid_of("smpd") for host in pair]
+        return [(len(os.listdir(f"/proc/{pid}/fd")), kibibytes(pid, "RssAnon")) for pid in managers]
+
     def holdings_after(jobs):
         script = f"for round in $(seq {jobs // 5}); do {kinds}; done; exit 0"
         lines(pair[0].run("sh", "-c", script, timeout=1800))
         for host in pair:
             host.await_idle()
-        managers = [host.pid_of("smpd") for host in pair]
-        return [(len(os.listdir(f"/proc/{pid}/fd")), kibibytes(pid, "RssAnon")) for pid in managers]
+        return holdings()
 
     before, after = holdings_after(10), holdings_after(count - 10)
     print(f"descriptors and KiB after 10 jobs: {before}; after {count}: {after}")
-    for (early_descriptors, early_memory), (descriptors, memory) in zip(before, after):
-        assert descriptors <= early_descriptors
-        assert memory <= early_memory + 128  # the allocator's slack
+    eventually(lambda: all(now[0] <= early[0] for early, now in zip(before, holdings())), "the last connections closed")
+    for (_, early_memory), (_, memory) in zip(before, after):
+        assert memory <= early_memory + 128 + count  # the allocator's slack, and the history, which has its own bound
 
 
 @pytest.mark.long

@@ -39,8 +39,8 @@ def finish(job):
 def test_jobs_that_start_together_from_any_nodes_get_slots_of_their_own(trio):
     jobs = [host.start("mpiexec", "-n", 1, *HOLD) for host in trio * 2]
     assert Counter(job.read_line() for job in jobs) == {"alpha": 2, "beta": 2, "gamma": 2}
-    more = [host.start("mpiexec", "-n", 2, *HOLD) for host in trio]
-    assert Counter(job.read_line() for job in more * 2) == {"alpha": 2, "beta": 2, "gamma": 2}
+    more = [holding(host, 2) for host in trio]
+    assert loads(trio[0]) == {"alpha": 4, "beta": 4, "gamma": 4}
     assert all(finish(job).stderr == "" for job in jobs)
     assert all("the lab is full" in finish(job).stderr for job in more)
     assert loads(trio[0]) == {"alpha": 0, "beta": 0, "gamma": 0}
@@ -80,6 +80,39 @@ def test_slots_are_released_however_a_job_ends(pair):
         eventually(lambda: loads(beta) == {"alpha": 0, "beta": 0}, "the slots were free")
     alpha.admin("smpd", "-start")
     assert [past["status"] for past in listing(alpha, "history")].count(None) == 2
+
+
+@pytest.mark.parametrize("flags", [(), ("-localonly",)])
+def test_a_suspended_job_is_ended_by_kill_and_by_its_time_cap(pair, flags):
+    alpha, beta = pair
+    for cap in (0, 2):
+        alpha.configure(smpd__max_time=cap)
+        job = alpha.start("mpiexec", *flags, "-n", 4, "sleep", 1000)
+        eventually(lambda: [listed["state"] for listed in listing(beta, "jobs")] == ["running"], "it ran")
+        os.kill(job.pid, signal.SIGSTOP)
+        if not cap:
+            beta.admin("mpictl", "kill", listing(beta, "jobs")[0]["id"])
+        eventually(lambda: not any(loads(beta).values()) and not listing(beta, "jobs"), "it had ended")
+        job.process.send_signal(signal.SIGCONT)  # nsenter stops along with its child
+        assert job.finish().returncode == (124 if cap else 143)
+
+
+def test_a_waiting_job_follows_the_node_list(trio):
+    alpha = trio[0]
+    alpha.admin("mpictl", "drain", "alpha")
+    job = alpha.start("mpiexec", "-wait", "-n", 5, "hostname")
+    await_waiting(alpha, 1)
+    alpha.admin("smpd", "-sethosts", "alpha:2", "beta:5")
+    assert lines(job.finish()) == ["beta"] * 5
+
+
+def test_a_job_that_waits_for_the_rank_that_started_it_holds_nobody_up(pair):
+    alpha, beta = pair
+    job = alpha.start("mpiexec", "-n", 1, "mpiexec", "-wait", "-n", 4, "true")
+    await_waiting(alpha, 1)
+    assert len(lines(beta.run("mpiexec", "-wait", "-n", 3, "hostname", user="bob"))) == 3
+    os.kill(job.pid, signal.SIGTERM)
+    job.finish()
 
 
 def test_waiting_jobs_start_oldest_first_and_a_small_one_does_not_overtake(pair):
@@ -126,6 +159,7 @@ def test_a_waiting_job_hears_of_a_slip_at_once_and_can_be_killed(pair):
     alpha, beta = pair
     first = holding(alpha, 4)
     assert "nodes alpha, beta" in complaint(alpha.run("mpiexec", "-wait", "./typo"), 127)
+    assert "./typo" in complaint(alpha.run("mpiexec", "-wait", "true", ":", "-host", "beta", "./typo"), 127)
     job = alpha.start("mpiexec", "-wait", "hostname")
     (listed,) = await_waiting(beta, 1)
     assert beta.run("mpictl", "kill", listed["id"]).returncode == 0
@@ -163,6 +197,7 @@ def test_a_drained_node_finishes_its_jobs_takes_no_more_and_stays_so(pair):
     result = alpha.run("mpiexec", "-n", 2, "hostname")
     assert (lines(result), result.stderr) == (["alpha"] * 2, "mpiexec: warning: skipping beta (is drained: new fan).\n")
     assert "is drained: new fan" in complaint(alpha.run("mpiexec", "-hosts", "beta", "true"))
+    assert lines(beta.run("mpiexec", "-wait", "-localonly", "hostname")) == ["beta"]
     large = alpha.start("mpiexec", "-wait", "-n", 4, "hostname")
     assert "beta (is drained" in await_waiting(alpha, 1)[0]["waiting_for"]
     assert lines(alpha.run("mpiexec", "-wait", "hostname", user="bob")) == ["alpha"]
@@ -206,6 +241,7 @@ def test_a_job_that_runs_here_because_smpd_is_down_says_so(pair):
     assert lines(result) == ["alpha"] * 3
     assert "no smpd runs" in result.stderr
     assert "no smpd runs" in complaint(alpha.run("mpiexec", "-wait", "-n", 3, "hostname"))
+    assert "cannot be asked" in complaint(alpha.run("mpictl", "nodes"))
 
 
 def test_users_see_each_others_load_and_only_their_own_commands(pair):
@@ -245,6 +281,7 @@ def test_a_users_ranks_are_capped_across_the_lab(lab):
     assert "may run 3 ranks" in complaint(alpha.run("mpiexec", "-wait", "-n", 4, "true"))
     first = holding(alpha, 2)
     assert "your other jobs have 2 ranks" in complaint(beta.run("mpiexec", "-hosts", "gamma:2", "true"))
+    assert "your other jobs have 2 ranks" in complaint(beta.run("mpiexec", "-localonly", "-n", 2, "true"))
     second = gamma.start("mpiexec", "-wait", "-n", 2, "hostname")
     await_waiting(alpha, 1)
     assert len(lines(beta.run("mpiexec", "-wait", "-n", 3, "hostname", user="bob"))) == 3

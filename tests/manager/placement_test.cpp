@@ -27,8 +27,8 @@ TEST(Placement, FillsFreeSlotsFirst) { EXPECT_EQ(placed({{"a", 2, 5}, {"b", 3, 1
 
 TEST(Placement, OverflowsToTheLeastLoadedHosts) {
   EXPECT_EQ(placed({{"a", 1, 1}, {"b", 1, 1}}, 3), "aba");
-  EXPECT_EQ(placed({{"a", 2, 6}, {"b", 2, 2}}, 6), "bbbbaa");
-  EXPECT_EQ(placed({{"a", 8, 11}, {"b", 8, 9}, {"c", 8, 10}}, 1), "b");
+  EXPECT_EQ(placed({{"a", 2, 6}, {"b", 2, 2}}, 6), "bbbbab");
+  EXPECT_EQ(placed({{"a", 8, 11}, {"b", 8, 9}, {"c", 8, 10}}, 4), "bbca");
 }
 
 TEST(Placement, RanksPerNodeGoFirstWhereTheyFit) {

@@ -58,6 +58,8 @@ Order order_from(const std::vector<std::string>& words, std::vector<NodeEntry>& 
     order.action = Order::Action::set_phrase;
   } else if (verb == "restart" && words.size() == 1) {
     order.action = Order::Action::restart;
+  } else if (verb == "set" && words.size() > 3) {
+    throw ConfigError("a setting's value is one word. Write a list with commas, as in ada,bob.");
   } else {
     throw ConfigError(
         "after \"mpictl all\" comes set KEY VALUE, unset KEY, sethosts HOST[:SLOTS]..., setphrase or restart.");
@@ -211,9 +213,14 @@ int all(const Invocation& invocation) {
   print_outcomes(recipients, false);
   std::vector<std::string> missed;
   for (const Recipient& each : recipients) {
-    if (!each.outcome.is_done) missed.push_back(each.node.host);
+    // A name that leads nowhere is no node, and to take it off the list is the remedy.
+    const bool is_dropped = order.action == Order::Action::set_hosts && !invocation.has("nodes") &&
+                            each.node.addresses.empty() &&
+                            std::ranges::count(newly_listed, each.node.host, &NodeEntry::host) == 0;
+    if (!each.outcome.is_done && !is_dropped) missed.push_back(each.node.host);
   }
   if (missed.empty()) return 0;
+  if (missed.size() == recipients.size()) throw std::runtime_error("no node has confirmed the change.");
   throw std::runtime_error(fmt::format("missed {} of {} nodes. To catch up, repeat the command with: --nodes \"{}\"",
                                        missed.size(), recipients.size(), compress_host_names(missed)));
 }

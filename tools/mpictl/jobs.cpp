@@ -43,6 +43,7 @@ Task<> ask_mpiexec(Survey& survey, std::string endpoint, Frame request, Jobs& jo
   const std::string id = endpoint.substr(kJobEndpointPrefix.size());
   std::optional<LocalConnection> connection = connect_to_job(id);
   if (!connection) co_return;
+  if (request.type == kKill) resume_peer(connection->peer.process, connection->peer.id);
   Channel channel(survey.loop, stream_over(survey.loop, std::move(connection->stream)));
   const int seconds = seconds_in(survey.settings, "smpd.skip_timeout");
   try {
@@ -157,7 +158,8 @@ int kill(const Invocation& invocation) {
   }
   if (!ended.empty()) return 0;
   warn_of_skipped(missed);
-  throw std::runtime_error(fmt::format("no job {} of yours answers. \"mpictl jobs\" lists them.", id));
+  throw std::runtime_error(
+      fmt::format("no job {} that you may end is running or waiting. \"mpictl jobs\" lists them.", id));
 }
 
 }  // namespace tessera::mpictl

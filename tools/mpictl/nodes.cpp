@@ -45,6 +45,11 @@ NodeState state_of(const Contact& node, int listed_slots) {
 std::vector<NodeState> find_states(const Invocation& invocation) {
   Survey survey(invocation);
   const std::vector<Contact> nodes = survey.reach_lab();
+  if (!nodes.empty() && !survey.client.can_call()) {
+    throw std::runtime_error(
+        fmt::format("the nodes cannot be asked: {}.\n  An administrator starts it with: smpd -start",
+                    survey.client.why_no_service()));
+  }
   std::vector<NodeState> states;
   for (const Contact& node : nodes) {
     const auto entry = std::ranges::find(survey.listed, node.host, &NodeEntry::host);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/log/log.hpp"
@@ -216,15 +217,11 @@ Task<Reservation::Outcome> Launch::reserve(const World& world, Problems& problem
     nodes_.clear();
     // A slip in the command is better found now than after the wait.
     std::vector<Host> usable = reservation_->usable_hosts();
-    if (!uses_list_ && reservation_->is_at_front()) {
-      const std::string first = place(world, {}).ranks.front().host;
-      if (reservation_->is_usable(first)) usable = {{first}};
-    }
-    if (usable.empty() || std::exchange(has_probed_, true)) {
+    if (!reservation_->is_at_front() || (uses_list_ && usable.empty()) || std::exchange(has_probed_, true)) {
       context_.detachment.release_caller();
       co_await reservation_->pause();
     } else {
-      usable.resize(1);
+      usable.resize(uses_list_ ? 1 : 0);
       co_await probe(world, std::move(usable), problems);
       has_probed_ = problems.empty();
     }
@@ -245,15 +242,22 @@ Task<> Launch::count_listed(Problems& problems) {
   nodes_.clear();
 }
 
-// Tries the first section that could run there on each of the hosts, with no rank started and no slot taken.
-Task<> Launch::probe(const World& world, std::vector<Host> hosts, Problems& problems) {
+// Tries each section on its first host or, if the list is to give that, on each of `listed`. No rank starts.
+Task<> Launch::probe(const World& world, std::vector<Host> listed, Problems& problems) {
   if (preparation_.stages()) co_return;
-  const auto section = uses_list_ ? std::ranges::find_if(world.sections, lacks_hosts) : world.sections.begin();
   Layout layout;
-  for (const Host& host : hosts) {
-    layout.ranks.push_back({host.name, static_cast<std::int32_t>(section - world.sections.begin())});
-    layout.shares.push_back({host.name, 0});
+  std::set<std::string> seen;
+  for (std::size_t index = 0; index < world.sections.size(); ++index) {
+    const std::vector<Host>& named = lacks_hosts(world.sections[index]) ? own_hosts_ : world.sections[index].hosts;
+    std::vector<Host> hosts = named.empty() ? listed : std::vector<Host>{named.front()};
+    if (context_.options.route == RouteKind::local) hosts = {{host_name()}};
+    for (const Host& host : hosts) {
+      if (!reservation_->is_usable(host.name)) continue;
+      layout.ranks.push_back({host.name, static_cast<std::int32_t>(index)});
+      if (seen.insert(lower_case(host.name)).second) layout.shares.push_back({host.name, 0});
+    }
   }
+  if (layout.ranks.empty()) co_return;
   World trial{.sections = world.sections};
   co_await preparation_.prepare(trial, layout, 0, problems);
   if (problems.empty() && !preparation_.is_cancelled()) nodes_.clear();

@@ -33,7 +33,7 @@ class Launch {
   Task<std::optional<ExitReason>> prepare_in_slots(World& world);
   Task<Reservation::Outcome> reserve(const World& world, Problems& problems);
   Task<> count_listed(Problems& problems);
-  Task<> probe(const World& world, std::vector<Host> hosts, Problems& problems);
+  Task<> probe(const World& world, std::vector<Host> listed, Problems& problems);
   bool skip(const Problems& problems);
 
   JobContext context_;

@@ -67,8 +67,9 @@ Placer::Placer(std::vector<Host> hosts, Spread spread)
   begin_world();
 }
 
-// A round fills the least loaded hosts up to the next multiple of their slots. In the first, which takes the free
-// slots, they keep their order, so that jobs pack together and leave whole nodes free.
+// Free slots are taken in the hosts' order, so that jobs pack together and leave whole nodes free. Beyond them, a job
+// that has its hosts to itself wraps around. Among other jobs each rank goes to the least loaded host, since the most
+// crowded one sets the pace.
 void Placer::begin_round() {
   const auto level = [this](std::size_t host) { return load_[host] / hosts_[host].slots; };
   std::vector<std::size_t> open;
@@ -82,9 +83,9 @@ void Placer::begin_round() {
   }
   const long long lowest = level(std::ranges::min(open, {}, level));
   std::erase_if(open, [&](std::size_t host) { return level(host) != lowest; });
-  if (lowest > 0) {
-    std::ranges::stable_sort(
-        open, {}, [this](std::size_t host) { return static_cast<double>(load_[host]) / hosts_[host].slots; });
+  if (lowest > 0 && std::ranges::any_of(hosts_, &Host::busy_slots)) {
+    const auto crowding = [this](std::size_t host) { return static_cast<double>(load_[host]) / hosts_[host].slots; };
+    return round_.push_back({std::ranges::min(open, {}, crowding), 1});
   }
   for (const std::size_t host : open) {
     const auto room = static_cast<int>(hosts_[host].slots - load_[host] % hosts_[host].slots);

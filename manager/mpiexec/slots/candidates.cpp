@@ -58,7 +58,7 @@ Task<> Candidates::visit(Candidate& node, std::int64_t ticket) {
     if (node.is_unknown || std::chrono::steady_clock::now() < node.next_call) co_return;
     hang_up(node);
     Contact& contact = cluster_.contact(node.host);
-    co_await cluster_.reach(contact, !node.is_named || node.has_answered);
+    co_await cluster_.reach(contact, !node.is_named || node.has_answered, node.is_named || node.is_offered);
     if (contact.error.empty() && !contact.channel && node.has_manager) contact.fail(PeerError("has no smpd running."));
     // The welcome's load would count what is left of the job's own last attempt.
     const bool is_first_call = !node.has_answered;
@@ -72,7 +72,7 @@ Task<> Candidates::claim(Candidate& node, int ranks, std::int64_t limit, std::in
   Contact& contact = cluster_.contact(node.host);
   node.held_ranks = node.has_manager ? 0 : ranks;
   if (!contact.channel) co_return;
-  const Claim claim{options_.job_id, ranks, node.slots_per_rank, limit, ticket};
+  const Claim claim{options_.job_id, ranks, node.slots_per_rank, limit, ticket, stays_here_ && node.is_named};
   // A node that has died must not keep a waiting job from renewing its place at the others.
   const int seconds = ticket != 0 && ranks == 0 ? poll_seconds_ : 0;
   const Frame answer =

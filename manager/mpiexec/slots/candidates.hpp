@@ -54,6 +54,7 @@ class Candidates {
   Candidates(Cluster& cluster, const Options& options, int poll_seconds)
       : cluster_(cluster), options_(options), poll_seconds_(poll_seconds) {}
 
+  void keep_job_here() { stays_here_ = true; }
   Candidate& add(const std::string& host);
   // The one that stands for its machine.
   Candidate& find(const std::string& host);
@@ -78,6 +79,7 @@ class Candidates {
   Cluster& cluster_;
   const Options& options_;
   int poll_seconds_;
+  bool stays_here_ = false;
   std::deque<Candidate> nodes_;
   std::map<std::string, Candidate*> by_host_;  // in lower case
 };

@@ -48,7 +48,8 @@ Reservation::Reservation(const JobContext& context, Cluster& cluster, Registrati
     : context_(context),
       cluster_(cluster),
       registration_(registration),
-      candidates_(cluster, context.options, seconds_in(context.settings, "smpd.skip_timeout")) {}
+      candidates_(cluster, context.options, seconds_in(context.settings, "smpd.skip_timeout")),
+      is_nested_(environment_variable(kNodeNameVariable).has_value()) {}
 
 Task<bool> Reservation::read_list() {
   Client& client = cluster_.client();
@@ -82,25 +83,49 @@ Task<bool> Reservation::begin(std::vector<std::string> named_hosts, bool uses_li
   if (stays_here && ticket_ == 0 && !has_cap && options.binding.cpus_per_rank <= 1) co_return false;
 
   uses_list_ = uses_list;
+  named_hosts_ = std::move(named_hosts);
+  if (stays_here) candidates_.keep_job_here();
   if (!list_) list_ = co_await cluster_.client().node_list();
-  for (const NodeEntry& entry : *list_) {
-    const auto is_it = [&entry](const std::string& host) { return lower_case(host) == lower_case(entry.host); };
-    if (!uses_list && (!has_cap || stays_here) && std::ranges::none_of(named_hosts, is_it)) continue;
-    Candidate& node = candidates_.add(entry.host);
-    node.is_offered = uses_list && !(options.spread.avoids_this_machine && names_this_machine(entry.host));
-    if (node.listed_slots == 0) node.listed_slots = entry.slots;
-  }
+  adopt_list();
   if (uses_list && std::ranges::none_of(candidates_.all(), &Candidate::is_offered))
     throw ConfigError("-nolocal leaves no host to run on.");
-  for (const std::string& host : named_hosts) candidates_.add(host).is_named = true;
+  for (const std::string& host : named_hosts_) candidates_.add(host).is_named = true;
   co_return true;
+}
+
+// Under a cap every listed node is asked, for the user's other ranks.
+void Reservation::adopt_list() {
+  const bool has_cap = registration_.facts() && registration_.facts()->caps.ranks > 0;
+  for (Candidate* node : candidates_.all()) {
+    node->is_offered = false;
+    node->listed_slots = 0;
+  }
+  for (const NodeEntry& entry : *list_) {
+    const auto is_it = [&entry](const std::string& host) { return lower_case(host) == lower_case(entry.host); };
+    if (!uses_list_ && !has_cap && std::ranges::none_of(named_hosts_, is_it)) continue;
+    candidates_.add(entry.host);
+    Candidate& node = candidates_.find(entry.host);
+    node.is_offered = uses_list_ && !(context_.options.spread.avoids_this_machine && names_this_machine(entry.host));
+    if (node.listed_slots == 0) node.listed_slots = entry.slots;
+  }
+}
+
+Task<> Reservation::follow_list() {
+  if (turn_.list_digest == list_digest_) co_return;
+  try {
+    std::vector<NodeEntry> list = co_await cluster_.client().node_list();
+    if (list.empty() && !cluster_.client().has_service()) co_return;
+    list_ = std::move(list);
+    list_digest_ = turn_.list_digest;
+    adopt_list();
+  } catch (const std::runtime_error& error) {
+    log::debug("{}", error.what());  // smpd is being restarted, so the next round asks again
+  }
 }
 
 // The clock orders the tickets of different machines. One that is slow still takes a later ticket than any it can see.
 void Reservation::start_waiting() {
-  // A job that a rank starts would wait for that rank's own slot.
-  const bool is_nested = environment_variable(kNodeNameVariable).has_value();
-  if (ticket_ != 0 || context_.options.is_probe || (is_nested && !context_.options.waits)) return;
+  if (ticket_ != 0 || context_.options.is_probe || (is_nested_ && !context_.options.waits)) return;
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const std::int64_t last = registration_.facts() ? registration_.facts()->load.last_ticket : 0;
   ticket_ = std::max<std::int64_t>(std::chrono::duration_cast<std::chrono::microseconds>(now).count(), last + 1);
@@ -109,10 +134,11 @@ void Reservation::start_waiting() {
 
 Task<> Reservation::survey() {
   if (ticket_ != 0) {
-    const service::TurnRequest request{ticket_, static_cast<std::int32_t>(candidates_.all().size()), is_ready_};
+    const service::TurnRequest request{ticket_, static_cast<std::int32_t>(candidates_.all().size()), ticket() != 0};
     const std::optional<service::Turn> turn = co_await registration_.ask_turn(request);
     if (turn) turn_ = *turn;
     if (!turn_.is_at_front || !turn_.refusal.empty()) co_return release();
+    co_await follow_list();
   }
   co_await candidates_.survey(ticket());
   for (const Candidate* node : candidates_.all()) {
@@ -132,8 +158,7 @@ Task<Reservation::Outcome> Reservation::attempt(const Plan& plan) {
   }
   const std::vector<Candidate*> nodes = candidates_.all();
   if (uses_list_ && candidates_.hosts(View::idle).empty()) {
-    const bool has_failed = std::ranges::any_of(nodes, [](const Candidate* node) { return !node->exclusion.empty(); });
-    if (has_failed) co_return Outcome{Outcome::impossible, join(outages(), "\n")};
+    if (has_exclusions()) co_return Outcome{Outcome::impossible, join(outages(), "\n")};
     if (ticket_ == 0 || candidates_.hosts(View::hoped).empty())
       co_return Outcome{Outcome::impossible, "no node in smpd's list can be used:\n" + join(outages(), "\n")};
   }
@@ -205,16 +230,7 @@ Task<Reservation::Outcome> Reservation::attempt_in_turn(const Plan& plan) {
     };
     const bool could_fit = fits_when_idle(at_best) && std::ranges::none_of(hoped, exceeds_host);
     if (!could_fit && !context_.options.asks_to_oversubscribe) {
-      std::int64_t wanted = 0;
-      std::int64_t slots = 0;
-      for (const auto& [node, ranks] : at_best) {
-        wanted += node->slots_for(ranks);
-        slots += std::min<std::int64_t>(node->slots_for(ranks), std::max(node->slots, node->listed_slots));
-      }
-      co_return Outcome{Outcome::impossible,
-                        fmt::format("the job would wait for ever: it needs {}, and its nodes have room for {}.\n  Ask "
-                                    "for fewer ranks, or add -oversubscribe to run them all once those nodes are idle.",
-                                    count_of(wanted, "slot"), slots)};
+      co_return Outcome{Outcome::impossible, describe_misfit(at_best)};
     }
     if (could_fit || !when_idle) co_return stand_aside(list_by_fault(missed));
   }
@@ -246,7 +262,8 @@ std::optional<Reservation::Outcome> Reservation::check_cap(const Demand& demand)
   const std::string rule = fmt::format("a user may run {} at a time (smpd.max_ranks)", count_of(cap, "rank"));
   if (wanted > cap) return Outcome{Outcome::impossible, fmt::format("the job has {} ranks, but {}.", wanted, rule)};
   if (ticket_ != 0)
-    return stand_aside(fmt::format("your other jobs, which have {}: {}", count_of(running, "rank"), rule));
+    return stand_aside(
+        fmt::format("{}'s other jobs, which have {}: {}", own_user().name, count_of(running, "rank"), rule));
   return Outcome{Outcome::impossible, fmt::format("your other jobs have {}, and {}.\n  With -wait this one would wait "
                                                   "for them.",
                                                   count_of(running, "rank"), rule)};
@@ -300,6 +317,26 @@ Reservation::Outcome Reservation::stand_aside(std::string what) {
   is_ready_ = false;
   ahead_ = 0;
   return {Outcome::waiting, std::move(what)};
+}
+
+std::string Reservation::describe_misfit(const Demand& demand) {
+  std::int64_t wanted = 0;
+  std::int64_t room = 0;
+  for (const auto& [node, ranks] : demand) {
+    wanted += node->slots_for(ranks);
+    room += std::min<std::int64_t>(node->slots_for(ranks), std::max(node->slots, node->listed_slots));
+  }
+  if (has_exclusions())
+    return fmt::format("the other nodes have room for only {} of its {}.", room, count_of(wanted, "slot"));
+  const int together = context_.options.spread.ranks_per_node;
+  return fmt::format(
+      "the job would wait for ever: it needs {}, and{} its nodes have room for {}.\n  Ask for fewer ranks, or add "
+      "-oversubscribe to run them all once those nodes are idle.",
+      count_of(wanted, "slot"), together > 0 ? fmt::format(" at {} a node", together) : "", room);
+}
+
+bool Reservation::has_exclusions() {
+  return std::ranges::any_of(candidates_.all(), [](const Candidate* node) { return !node->exclusion.empty(); });
 }
 
 std::string Reservation::describe_queue(const Demand& demand) {

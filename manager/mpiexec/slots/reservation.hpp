@@ -70,16 +70,24 @@ class Reservation {
   Task<Outcome> claim(const Demand& demand, std::vector<Host> listed);
   std::int64_t room_for(const Candidate& node, int ranks) const;
   Outcome stand_aside(std::string what);
+  std::string describe_misfit(const Demand& demand);
+  bool has_exclusions();
   std::string describe_queue(const Demand& demand);
+  void adopt_list();
+  Task<> follow_list();
   void start_waiting();
-  std::int64_t ticket() const { return is_ready_ ? ticket_ : 0; }
+  // 0 while the job holds no place.
+  std::int64_t ticket() const { return is_ready_ && !is_nested_ ? ticket_ : 0; }
 
   JobContext context_;
   Cluster& cluster_;
   Registration& registration_;
   Candidates candidates_;
+  bool is_nested_;  // a rank has started it, so it might wait for ever for that rank's own slot
   std::optional<std::vector<NodeEntry>> list_;
+  std::int64_t list_digest_ = 0;
   bool uses_list_ = false;
+  std::vector<std::string> named_hosts_;
   int races_ = 0;
   std::string sharing_;  // what to tell the user about it
 

@@ -73,11 +73,12 @@ struct HostedJobs::Job {
   std::string ended_because;
 };
 
-Task<> HostedJobs::host(Channel& channel, const Requester& requester, Start start, Caps caps) {
+Task<> HostedJobs::host(Channel& channel, const Requester& requester, Start start, Caps caps,
+                        std::shared_ptr<SlotLedger::Hold> hold) {
   Throttle::Turn turn;
   if (start.has_password) turn = co_await passwords_.take_turn(requester.caller.user, channel);
   channel.clear_deadline();
-  JobRecord record(ledger_, history_, requester.caller, start.job, false);
+  JobRecord record(ledger_, history_, requester.caller, start.job, false, std::move(hold));
   const int ranks = start.is_probe ? 0 : start.ranks;
   if (caps.ranks > 0 && (start.job.size > caps.ranks || ranks > caps.ranks - record.other_ranks_of_user())) {
     turn.pass();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <string>
@@ -19,6 +20,7 @@ struct Requester {
   service::Caller caller;
   bool local = false;
   Handle token;
+  std::function<void()> resume;  // of a local one, if it is suspended
 };
 
 // The agents on this node. Each is the child of a logon process, which lives as long as anything of the job does.
@@ -34,7 +36,8 @@ class HostedJobs {
         logon_seconds_(logon_seconds) {}
 
   // Starts an agent and relays between it and the channel, until the channel's other end lets go.
-  Task<> host(Channel& channel, const Requester& requester, service::Start start, service::Caps caps);
+  Task<> host(Channel& channel, const Requester& requester, service::Start start, service::Caps caps,
+              std::shared_ptr<SlotLedger::Hold> hold);
 
   // Of a caller's own jobs, unless that is an administrator.
   std::vector<JobSummary> list(const service::Caller& caller) const;

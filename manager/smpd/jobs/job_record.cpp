@@ -6,10 +6,10 @@
 namespace tessera::manager {
 
 JobRecord::JobRecord(SlotLedger& ledger, History& history, const service::Caller& caller, const JobSummary& job,
-                     bool is_from_origin)
+                     bool is_from_origin, std::shared_ptr<SlotLedger::Hold> claimed)
     : ledger_(ledger),
       history_(history),
-      hold_(ledger.open(caller, job.id)),
+      hold_(claimed ? std::move(claimed) : ledger.open(caller, job.id)),
       summary_(abridged({.id = job.id,
                          .program = job.program,
                          .size = job.size,

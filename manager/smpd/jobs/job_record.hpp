@@ -14,7 +14,7 @@ namespace tessera::manager {
 class JobRecord {
  public:
   JobRecord(SlotLedger& ledger, History& history, const service::Caller& caller, const JobSummary& job,
-            bool is_from_origin);
+            bool is_from_origin, std::shared_ptr<SlotLedger::Hold> claimed = nullptr);
 
   const JobSummary& summary() const { return summary_; }
   void set_account(std::string account) { summary_.user = std::move(account); }

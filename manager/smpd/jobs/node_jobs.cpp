@@ -51,21 +51,23 @@ NodeJobs::NodeJobs(EventLoop& loop, ProcessSupervisor& supervisor, NodeSettings&
       history_(folder_),
       drain_(folder_),
       hosted_(loop, supervisor, settings, ledger_, history_, logon_seconds),
-      registered_(ledger_, history_) {}
+      registered_(loop, ledger_, history_, [this] { return terms(); }) {}
 
 Task<> NodeJobs::answer(Channel& channel, const Requester& requester, Frame request) {
   std::shared_ptr<SlotLedger::Hold> hold;
   while (request.type == kClaim) {
     const auto claim = as<Claim>(request);
     if (!hold) hold = ledger_.open(requester.caller, claim.job);
-    const Load load = with_drain(ledger_.claim(*hold, claim, drain_.reason().has_value()));
+    const bool heeds_drain = !(requester.local && claim.stays_here);
+    Load load = ledger_.claim(*hold, claim, heeds_drain && drain_.reason());
+    if (heeds_drain) load = with_drain(std::move(load));
     co_await channel.send(framed(load));
     channel.clear_deadline();
     request = co_await channel.receive();
   }
-  if (request.type == kStart) co_return co_await start(channel, requester, as<Start>(request), hold && hold->ranks > 0);
+  if (request.type == kStart) co_return co_await start(channel, requester, as<Start>(request), std::move(hold));
   if (request.type == kJobReport && requester.local)
-    co_return co_await registered_.serve(channel, requester.caller, as<JobReport>(request));
+    co_return co_await registered_.serve(channel, requester.caller, requester.resume, as<JobReport>(request));
   if (request.type == kDrain) {
     drain(requester, as<Drain>(request));
     co_return co_await channel.send(framed(kDone));
@@ -75,15 +77,16 @@ Task<> NodeJobs::answer(Channel& channel, const Requester& requester, Frame requ
 }
 
 // A job that got its slots before the node was drained still runs.
-Task<> NodeJobs::start(Channel& channel, const Requester& requester, Start request, bool has_slots) {
+Task<> NodeJobs::start(Channel& channel, const Requester& requester, Start request,
+                       std::shared_ptr<SlotLedger::Hold> hold) {
   if (!closed_because_.empty()) throw PeerError(closed_because_);
-  if (drain_.reason() && !has_slots) throw PeerError(with_drain({}).explain_drain());
+  if (drain_.reason() && !(hold && hold->ranks > 0)) throw PeerError(with_drain({}).explain_drain());
   Caps its_caps = caps();
   if (request.is_probe) {
     if (request.ranks > 1) throw PeerError("takes no more than one rank of a probe.");
     its_caps = {.seconds = kProbeSeconds};
   }
-  return hosted_.host(channel, requester, std::move(request), its_caps);
+  return hosted_.host(channel, requester, std::move(request), its_caps, std::move(hold));
 }
 
 Task<std::vector<JobSummary>> NodeJobs::find_jobs(const Caller& caller, Frame request) {
@@ -127,6 +130,11 @@ Caps NodeJobs::caps() const {
     return static_cast<std::int32_t>(std::clamp<std::int64_t>(settings.number(name), 0, kMost));
   };
   return {cap("smpd.max_ranks"), cap("smpd.max_time"), settings.text("smpd.when_full") == "wait"};
+}
+
+Turn NodeJobs::terms() const {
+  const std::string list = wire::encode(NodeList{settings_.nodes()});
+  return {.caps = caps(), .list_digest = static_cast<std::int64_t>(std::hash<std::string>()(list))};
 }
 
 void NodeJobs::describe(Welcome& welcome) {

@@ -26,7 +26,9 @@ class NodeJobs {
  private:
   service::Load with_drain(service::Load load) const;
   service::Caps caps() const;
-  Task<> start(Channel& channel, const Requester& requester, service::Start request, bool has_slots);
+  service::Turn terms() const;
+  Task<> start(Channel& channel, const Requester& requester, service::Start request,
+               std::shared_ptr<SlotLedger::Hold> hold);
   Task<std::vector<JobSummary>> find_jobs(const service::Caller& caller, Frame request);
   void drain(const Requester& requester, const service::Drain& request);
 

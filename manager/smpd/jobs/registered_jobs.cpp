@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -13,6 +14,7 @@ namespace {
 using namespace service;
 
 constexpr double kKillAnswerSeconds = 2;
+constexpr double kResumeSeconds = 2;
 constexpr int kMostWaitingJobs = 1000;
 constexpr int kMostWaitingJobsOfUser = 500;
 // A job at the front of the queue keeps a connection to each of its nodes. The others keep none, since together they
@@ -23,9 +25,19 @@ constexpr int kLeastJobsAtFront = 4;
 }  // namespace
 
 struct RegisteredJobs::Job {
-  explicit Job(JobRecord its_record) : record(std::move(its_record)) {}
+  Job(EventLoop& loop, JobRecord its_record, std::function<void()> its_resume)
+      : record(std::move(its_record)), resume(std::move(its_resume)), time_limit(loop) {}
+
+  void resume_from(double seconds) {
+    time_limit.start(seconds, [this] {
+      resume();
+      resume_from(kResumeSeconds);
+    });
+  }
 
   JobRecord record;
+  std::function<void()> resume;  // valid until the job is gone
+  Timer time_limit;
   TurnRequest place;  // its ticket is 0 unless it waits
   std::chrono::steady_clock::time_point renewed;
   std::optional<Turn> unsent_turn;
@@ -35,12 +47,13 @@ struct RegisteredJobs::Job {
   Condition changed;
 };
 
-Task<> RegisteredJobs::serve(Channel& channel, Caller caller, JobReport first) {
+Task<> RegisteredJobs::serve(Channel& channel, Caller caller, std::function<void()> resume, JobReport first) {
   channel.clear_deadline();
-  const auto job = std::make_shared<Job>(JobRecord(ledger_, history_, caller, first.job, true));
+  const auto job =
+      std::make_shared<Job>(loop_, JobRecord(ledger_, history_, caller, first.job, true), std::move(resume));
   jobs_.remove_if([](const std::weak_ptr<Job>& entry) { return entry.expired(); });
   jobs_.push_back(job);
-  job->record.update(first);
+  take_report(*job, first);
   co_await together(hear(channel, *job), tell(channel, *job));
 }
 
@@ -52,16 +65,28 @@ Task<> RegisteredJobs::hear(Channel& channel, Job& job) {
         job.unsent_turn = turn_of(job, as<TurnRequest>(frame));
         continue;
       }
-      job.record.update(as<JobReport>(frame));
-      ++job.reports;
-      if (job.record.summary().state >= JobState::running) job.place = {};
+      take_report(job, as<JobReport>(frame));
     }
   } catch (const std::exception&) {
     channel.close();
   }
   job.record.close("its mpiexec was killed.");
+  job.time_limit.cancel();
   job.is_gone = true;
   job.changed.notify();
+}
+
+// mpiexec ends a job whose time is up, and needs no more for that than to be running.
+void RegisteredJobs::take_report(Job& job, const JobReport& report) const {
+  job.record.update(report);
+  ++job.reports;
+  const JobSummary& summary = job.record.summary();
+  if (summary.state < JobState::running) return;
+  job.place = {};
+  const int allowed = job.time_limit.running() ? 0 : terms_().caps.seconds;
+  const std::int64_t now = std::time(nullptr);
+  const std::int64_t used = now - std::clamp<std::int64_t>(summary.started, 0, now);
+  if (allowed > 0) job.resume_from(static_cast<double>(std::max<std::int64_t>(allowed - used, 0)) + kResumeSeconds);
 }
 
 Task<> RegisteredJobs::tell(Channel& channel, Job& job) {
@@ -82,7 +107,7 @@ Task<> RegisteredJobs::tell(Channel& channel, Job& job) {
 Turn RegisteredJobs::turn_of(Job& job, const TurnRequest& request) {
   const auto now = std::chrono::steady_clock::now();
   const JobSummary& own = job.record.summary();
-  Turn turn;
+  Turn turn = terms_();
   int waiting = 0;
   int waiting_of_user = 0;
   std::int64_t connections = 0;
@@ -130,7 +155,8 @@ Task<std::vector<JobSummary>> RegisteredJobs::kill(Caller caller, std::string id
   std::vector<JobSummary> killed;
   const std::vector<std::shared_ptr<Job>> jobs = living();
   for (const std::shared_ptr<Job>& job : jobs) {
-    if (job->record.summary().id != id || !is_visible_to(caller, job->record.summary())) continue;
+    if (job->is_gone || job->record.summary().id != id || !is_visible_to(caller, job->record.summary())) continue;
+    job->resume();
     job->unsent_kill = Kill{.id = id, .asker = fmt::format("{} on {}", caller.user, caller.host)};
     job->changed.notify();
     const int reports = job->reports;

@@ -114,7 +114,8 @@ class Check {
                        fmt::format("node {0} {1}\n  No job is tried on it. To bring it back: mpictl resume {0}",
                                    node.host, printable(node.facts.load.explain_drain())));
     }
-    std::erase_if(nodes_, [](const Contact& node) { return node.facts.load.is_drained; });
+    if (std::erase_if(nodes_, [](const Contact& node) { return node.facts.load.is_drained; }) > 0 && nodes_.empty())
+      findings_.report(Verdict::fault, "no node takes jobs: all that answer are drained.");
   }
 
   const char* obstacle_to_jobs() const {
