@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Tessera VERSION 0.2.0 DESCRIPTION "An MPI runtime" LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
+option(TESSERA_UNITY_MANAGERS "Compile each of the managers' targets as one file" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(CompilerSettings)
@@ -31,3 +32,4 @@ if(BUILD_TESTING)
 endif()
 
 include(Precompile)
+include(Unity)

@@ -34,9 +34,10 @@ if(CMAKE_COMPILE_WARNING_AS_ERROR AND is_release AND CMAKE_CXX_COMPILER_ID STREQ
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-error=array-bounds;-Wno-error=restrict>")
 endif()
 
-if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # GCC takes every included file for a header, where a member of a file-local type would be a fault.
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+# GCC takes every included file for a header, where a member of a file-local type would be a fault.
+set(TESSERA_UNITY_OPTIONS $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+if(CMAKE_UNITY_BUILD)
+  add_compile_options(${TESSERA_UNITY_OPTIONS})
 endif()
 
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")

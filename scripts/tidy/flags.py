@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -32,15 +33,22 @@ def _preprocessor_flags(command: str) -> Flags:
     return tuple(word for word in kept if not word.endswith("_EXPORTS") and word != "-DNDEBUG")
 
 
+def _sources_in(compiled: Path) -> list[Path]:
+    """CMake's unity files only include the real ones."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text())]
+
+
 class FlagTable:
     """A file that this build does not compile borrows the flags of its nearest neighbour."""
 
     def __init__(self, build: Path) -> None:
         self._known: dict[Path, Flags] = {}
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            path = Path(entry["file"])
-            if path.suffix == ".cpp" and not path.is_relative_to(build):
-                self._known.setdefault(path, _preprocessor_flags(entry["command"]))
+            for path in _sources_in(Path(entry["file"])):
+                if path.suffix == ".cpp" and not path.is_relative_to(build):
+                    self._known.setdefault(path, _preprocessor_flags(entry["command"]))
         root = Path.cwd()
         self._public = (f"-I{root}", f"-I{root / 'core/include'}", f"-I{build / 'include'}")
 

@@ -1,0 +1,17 @@
+# Every file of the managers instantiates the same parts of Asio, so compiling each target as one saves most of the time.
+function(tessera_unify_folder folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS ${TESSERA_UNITY_OPTIONS})
+  endforeach()
+  get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(below IN LISTS folders)
+    tessera_unify_folder(${below})
+  endforeach()
+endfunction()
+
+if(TESSERA_UNITY_MANAGERS)
+  tessera_unify_folder(${PROJECT_SOURCE_DIR}/manager)
+  tessera_unify_folder(${PROJECT_SOURCE_DIR}/tools/mpictl)
+endif()
