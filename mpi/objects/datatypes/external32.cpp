@@ -32,7 +32,7 @@ std::byte extension_of(std::byte top, const NamedType& type) {
 void encode_number(const NamedType& type, const std::byte* native, std::byte* external) {
   const int size = type.external_part_size;
   if (type.encoding == Encoding::extended) {
-    convert_floating<long double, Quad>(native, external);
+    (type.part_size == 8 ? convert_floating<double, Quad> : convert_floating<long double, Quad>)(native, external);
     return std::reverse(external, external + size);
   }
   for (int index = size; index < type.part_size; ++index) {
@@ -47,6 +47,7 @@ void decode_number(const NamedType& type, const std::byte* external, std::byte* 
   if (type.encoding == Encoding::extended) {
     std::array<std::byte, sizeof(Quad)> quad;
     std::reverse_copy(external, external + size, quad.begin());
+    if (type.part_size == 8) return convert_floating<Quad, double>(quad.data(), native);
     return convert_floating<Quad, long double>(quad.data(), native);
   }
   std::reverse_copy(external, external + size, native);

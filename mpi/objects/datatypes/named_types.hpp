@@ -8,7 +8,7 @@
 
 namespace tessera::mpi {
 
-// How the bits of a value are to be read. An `extended` number is a long double, whatever that is here.
+// How the bits of a value are to be read. An `extended` number is a long double, or a double if it has 8 bytes.
 // clang-format off
 enum class Encoding : std::uint8_t {
   none, raw, character, logical, signed_integer, unsigned_integer, ieee, extended, pair,

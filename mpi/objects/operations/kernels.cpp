@@ -142,6 +142,7 @@ Kernel for_pair(PredefinedOperation operation, PredefinedType pair, bool is_pack
     case PredefinedType::float_int:
       return for_pair<float, int>(operation, is_packed);
     case PredefinedType::double_int:
+    case PredefinedType::narrow_long_double_int:
       return for_pair<double, int>(operation, is_packed);
     case PredefinedType::long_int:
       return for_pair<long, int>(operation, is_packed);
@@ -224,6 +225,7 @@ Kernel choose_kernel(PredefinedOperation operation, PredefinedType type) {
       if (named.part_size == 4) return for_floating<float>(operation, named);
       return named.part_size == 8 ? for_floating<double>(operation, named) : for_floating<Quad>(operation, named);
     case Encoding::extended:
+      if (named.part_size == 8) return for_floating<double>(operation, named);
       return for_floating<long double>(operation, named);
     case Encoding::pair:
       return for_pair(operation, type, true);
