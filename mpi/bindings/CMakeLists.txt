@@ -1,5 +1,5 @@
 file(GLOB api_tables CONFIGURE_DEPENDS api/*.api)
-file(GLOB_RECURSE api_generator CONFIGURE_DEPENDS generator/*.py abi/*.abi abi/*.in abi/*.inc)
+file(GLOB_RECURSE api_generator CONFIGURE_DEPENDS generator/*.py abi/*.abi abi/*.in abi/*.inc abi/*.def)
 
 # The bindings are compiled once for each ABI.
 set(binding_sources
@@ -19,7 +19,10 @@ set(binding_sources
   tools/interface.cpp
   tools/variables.cpp
 )
-set(fortran_sources fortran/handles.cpp fortran/loaded_variables.cpp fortran/sentinels.cpp fortran/texts.cpp)
+set(fortran_sources fortran/handles.cpp fortran/sentinels.cpp fortran/texts.cpp)
+if(NOT WIN32)
+  list(APPEND fortran_sources fortran/loaded_variables.cpp fortran/sentinels_posix.cpp)
+endif()
 list(TRANSFORM fortran_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # The areas whose calls are timed in nanoseconds.
@@ -97,18 +100,18 @@ function(tessera_library_names target)
   endforeach()
 endfunction()
 
-function(tessera_fortran_entries target abi)
+# tessera_fortran_entries(TARGET ABI HEADER_FOLDER BYPRODUCT...)
+function(tessera_fortran_entries target abi headers)
   set(entries ${PROJECT_BINARY_DIR}/mpi/bindings/${abi}-fortran/entries.cpp)
-  tessera_generate(${abi} fortran ${TESSERA_INCLUDE_DIR} ${entries} ${ARGN})
+  tessera_generate(${abi} fortran ${headers} ${entries} ${ARGN})
   add_dependencies(${target} mpi-${abi}-fortran-generated)
-  target_sources(${target} PRIVATE ${entries} ${fortran_sources}
-    ${PROJECT_SOURCE_DIR}/mpi/bindings/abi/${abi}/fortran_variables.cpp)
+  target_sources(${target} PRIVATE ${entries} ${fortran_sources})
   set_source_files_properties(${entries} PROPERTIES
     COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>;-fno-exceptions" SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 tessera_mpi_library(mpi mpich ${TESSERA_INCLUDE_DIR} lib abi/exports.map
-  abi/mpich/request_classes.cpp abi/mpich/streams.cpp abi/mpich/symbols.cpp areas/abi_queries.cpp
+  abi/mpich/dup_fn.cpp abi/mpich/request_classes.cpp abi/mpich/streams.cpp abi/mpich/symbols.cpp areas/abi_queries.cpp
   interoperability/fortran_callbacks.cpp interoperability/staged_request.cpp)
 set_target_properties(mpi PROPERTIES SOVERSION 12)
 tessera_library_names(mpi libmpich.so libmpich.so.12 libmpicxx.so.12 libmpichcxx.so.12)
@@ -126,8 +129,8 @@ if(TESSERA_OPENMPI_ABI AND NOT WIN32)
   # Its Fortran bindings are all C++, and so live in the same file.
   set(destination lib/tessera/openmpi)
   tessera_mpi_library(mpi_openmpi openmpi ${CMAKE_CURRENT_BINARY_DIR}/openmpi-c ${destination} abi/openmpi/exports.map
-    abi/openmpi/symbols.cpp interoperability/fortran_callbacks.cpp)
-  tessera_fortran_entries(mpi_openmpi openmpi)
+    abi/openmpi/fortran_variables.cpp abi/openmpi/symbols.cpp interoperability/fortran_callbacks.cpp)
+  tessera_fortran_entries(mpi_openmpi openmpi ${TESSERA_INCLUDE_DIR})
   set_target_properties(mpi_openmpi PROPERTIES OUTPUT_NAME mpi SOVERSION 40)
   tessera_library_names(mpi_openmpi libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40)
 
@@ -145,6 +148,13 @@ if(TESSERA_OPENMPI_ABI AND NOT WIN32)
 endif()
 
 option(TESSERA_FORTRAN "Build the Fortran bindings, if there is a Fortran compiler" ON)
+if(WIN32)
+  include(abi/msmpi/Library.cmake)
+else()
+  # Only scripts/lint asks for it.
+  tessera_generate(msmpi c ${CMAKE_CURRENT_BINARY_DIR}/msmpi-c)
+endif()
+
 if(TESSERA_FORTRAN AND NOT WIN32)
   include(CheckLanguage)
   check_language(Fortran)

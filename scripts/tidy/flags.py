@@ -50,11 +50,13 @@ class FlagTable:
                 if path.suffix == ".cpp" and not path.is_relative_to(build):
                     self._known.setdefault(path, _preprocessor_flags(entry["command"]))
         root = Path.cwd()
+        self._msmpi_header = build / "mpi/bindings/msmpi-c"
         self._public = (f"-I{root}", f"-I{root / 'core/include'}", f"-I{build / 'include'}")
 
     def of(self, path: Path) -> Flags:
         own = self._known[path if path in self._known else self._nearest(path)]
-        flags = (*COMMON, *(flag for flag in own if flag not in self._public), *self._public)
+        header = (f"-I{self._msmpi_header}",) * ("msmpi" in path.parts)
+        flags = (*COMMON, *header, *(flag for flag in own if flag not in self._public), *self._public)
         is_for_windows = path.stem.endswith("_windows") or "launcher-winsvc" in path.parts
         return flags + _windows_flags() if is_for_windows else flags
 

@@ -1,4 +1,4 @@
-// What the calls of api/extensions.api need. All but the first are MPICH's, and are in abi/mpich.
+// What the calls of api/extensions.api need. The code of each ABI's own is in its folder in abi.
 #pragma once
 
 #include <mpi.h>
@@ -42,6 +42,16 @@ Ref<Communicator> make_stream_comm(Communicator& comm, std::span<const MPIX_Stre
 MPIX_Stream stream_of(const Communicator& comm, int index);
 // What carries the messages for one of the receiver's streams.
 Communicator& channel_of(Communicator& comm, int index);
+#endif
+
+#ifdef MSMPI_VER
+// The callback runs on the calling thread, in its first alertable wait after the request has completed.
+void queue_apc_on_completion(Request& request, MSMPI_Request_callback* callback, MPI_Status& status);
+
+// A first-come, first-served lock for the program's threads. One that queues for it interrupts the wait.
+void acquire_queue_lock();
+void release_queue_lock();
+void wait_some_interruptibly(std::span<MPI_Request> handles, int& count, int* indices, MPI_Status* statuses);
 #endif
 
 }  // namespace tessera::mpi::bindings

@@ -61,28 +61,53 @@ ErrorHandler::Callback to_error_function(void (*function)(Handle*, int*, ...), H
   };
 }
 
+// A generalized request's callback. Microsoft's Fortran libraries give it a proxy, which then makes the call.
+template <class... Arguments>
+struct RequestCallback {
+  using Function = int(void*, Arguments...);
+
+  int call(Arguments... arguments) const {
+    return proxy != nullptr ? proxy(function, state, arguments...) : function(state, arguments...);
+  }
+
+  Function* function;
+  void* state;
+  int (*proxy)(Function*, void*, Arguments...) = nullptr;
+};
+
+struct QueryCallback : RequestCallback<MPI_Status*> {
+  void operator()(Status& status) const {
+    MPI_Status filled{};
+    put_status(&filled, status);
+    const int code = call(&filled);
+    status = to_status(filled);
+    check_callback(code, "query function");
+  }
+};
+
+struct FreeCallback : RequestCallback<> {
+  void operator()() const { check_callback(call(), "free function"); }
+};
+
+struct CancelCallback : RequestCallback<int> {
+  void operator()(bool is_complete) const { check_callback(call(is_complete ? 1 : 0), "cancel function"); }
+};
+
 inline std::function<void(Status&)> to_query_function(MPI_Grequest_query_function* function, void* state,
                                                       const char* name) {
   require_function(function, name);
-  return [function, state](Status& status) {
-    MPI_Status filled{};
-    put_status(&filled, status);
-    const int code = function(state, &filled);
-    status = to_status(filled);
-    check_callback(code, "query function");
-  };
+  return QueryCallback{{function, state}};
 }
 
 inline std::function<void()> to_free_function(MPI_Grequest_free_function* function, void* state, const char* name) {
   require_function(function, name);
-  return [function, state] { check_callback(function(state), "free function"); };
+  return FreeCallback{{function, state}};
 }
 
 inline std::function<void(bool)> to_cancel_function(MPI_Grequest_cancel_function* function, void* state,
                                                     const char* name) {
   require_function(function, name);
-  return
-      [function, state](bool is_complete) { check_callback(function(state, is_complete ? 1 : 0), "cancel function"); };
+  return CancelCallback{{function, state}};
 }
 
 template <class Count>

@@ -9,8 +9,9 @@ set(folder ${PROJECT_BINARY_DIR}/mpi/bindings/mpich-fortran)
 set(mpich ${PROJECT_SOURCE_DIR}/mpi/bindings/abi/mpich)
 set(modules ${folder}/mpi.f90 ${folder}/mpi_f08.f90 ${folder}/mpi_f08_types.f90)
 
-add_library(mpifort SHARED ${modules} ${mpich}/modules/mpi_f08_callbacks.f90 sections.cpp)
-tessera_fortran_entries(mpifort mpich ${modules} ${TESSERA_INCLUDE_DIR}/mpif.h)
+add_library(mpifort SHARED ${modules} ${mpich}/modules/mpi_f08_callbacks.f90 ${mpich}/fortran_variables.cpp
+  sections.cpp)
+tessera_fortran_entries(mpifort mpich ${TESSERA_INCLUDE_DIR} ${modules} ${TESSERA_INCLUDE_DIR}/mpif.h)
 set_source_files_properties(${modules} PROPERTIES COMPILE_OPTIONS -ffree-line-length-none Fortran_PREPROCESS OFF)
 # CMake leaves this flag out for a language that was enabled below the top folder.
 target_compile_options(mpifort PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:-fPIC>)

@@ -38,4 +38,7 @@ class LoadedVariables {
   unsigned long long loads_and_unloads_ = 0;
 };
 
+// Each ABI's fortran_variables.cpp has it.
+std::span<const LoadedVariables::Variable> sentinel_variables();
+
 }  // namespace tessera::mpi::fortran

@@ -68,6 +68,11 @@ def read_abi(path: Path) -> Abi:
     abi = Abi()
     for statement in statements(path):
         try:
+            if statement.keyword == "base":
+                abi.base = statement.head.split()[1]
+                base = read_abi(path.with_stem(abi.base))
+                abi.traits = base.traits
+                abi.values = {name: value for name, value in base.values.items() if not name.startswith("MPIX_")}
             _read_statement(abi, statement)
         except TableError as error:
             raise TableError(f"{statement.place}: {error}") from None
@@ -78,7 +83,7 @@ def further_names(renames: list[tuple[str, str]], name: str) -> list[str]:
     return [match.expand(new) for old, new in renames if (match := re.fullmatch(old, name))]
 
 
-def restricted(table: Api, abi: Abi) -> Api:
+def restricted(table: Api, abi: Abi, on_windows: bool) -> Api:
     def is_exported(function: Function) -> bool:
         is_omitted = any(re.fullmatch(pattern, function.name) for pattern in abi.omitted)
         return function.options["set"] in ("", *abi.sets) and not is_omitted
@@ -86,8 +91,10 @@ def restricted(table: Api, abi: Abi) -> Api:
     if unknown := abi.values.keys() - {each.name for each in table.constants}:
         raise TableError(f"the ABI gives a value to {unknown.pop()}, which the table does not declare")
     constants: list[Constant] = [
-        replace(each, value=abi.values[each.name]) for each in table.constants if each.name in abi.values
+        replace(each, value=abi.values[each.name])
+        for each in table.constants
+        if each.name in abi.values and (on_windows or not each.name.startswith("MPIR_NARROW_"))
     ]
     handles = [each for each in table.handles if full_name(each.fields["null"]) in abi.values]
     areas = [replace(area, functions=list(filter(is_exported, area.functions))) for area in table.areas]
-    return replace(table, abi=abi, constants=constants, handles=handles, areas=areas)
+    return replace(table, abi=abi, on_windows=on_windows, constants=constants, handles=handles, areas=areas)

@@ -29,6 +29,10 @@ def _definition(api: Api, constant: Constant) -> str:
     value = constant.value
     if symbol := api.abi.symbols.get(constant.name):
         return f"extern TESSERA_MPI_API uint32_t {symbol}[];\n#define {constant.name} (({constant.c_type}){symbol})"
+    narrow = api.abi.values.get(f"MPIR_NARROW_{constant.name.removeprefix('MPI_')}")
+    if api.on_windows and narrow:
+        choice = [f"#define {constant.name} (({constant.c_type}){each})" for each in (narrow, value)]
+        return "#if defined(_MSC_VER) || __SIZEOF_LONG_DOUBLE__ == 8\n{}\n#else\n{}\n#endif".format(*choice)
     if value.startswith("MPI_"):
         return f"#define {constant.name} {value}"
     if constant.c_type != "int":

@@ -60,14 +60,18 @@ def _aliases(api: Api, function: Function) -> list[str]:
     ]
 
 
-def area_source(api: Api, area: Area, weak_aliases: bool) -> str:
+def area_source(api: Api, area: Area) -> str:
     used = {parameter.kind.name for function in area.functions for parameter in function.parameters}
     lines = [line for choice in api.choices.values() if choice.name in used for line in _conversions(choice)]
     for function in area.functions:
-        lines += [*definition(api, function), *(_aliases(api, function) if weak_aliases else []), ""]
+        lines += [*definition(api, function), *([] if api.on_windows else _aliases(api, function)), ""]
     return source(['"mpi/bindings/calls/wrapper.hpp"', *area.includes] if area.functions else [], lines)
 
 
-def module_definition(api: Api) -> str:
+def module_definition(exports: list[str]) -> str:
+    return "\n".join([f"; {NOTICE}", "EXPORTS", *indented(exports), ""])
+
+
+def c_exports(api: Api) -> list[str]:
     """A DLL has no weak symbols: there the linker gives each function its second name."""
-    return "\n".join([f"; {NOTICE}", "EXPORTS", *(f"  {each.name}=P{each.name}" for each in api.functions), ""])
+    return [f"{each.name}=P{each.name}" for each in api.functions]

@@ -1,11 +1,12 @@
 """Makes the C++ of the Fortran bindings: the entry points of each routine, under all of their names.
 
 MPI_X calls C's MPI_X, so that a profiler of C's names sees it. PMPI_X calls PMPI_X, so that one of both languages'
-names sees it only once.
+names sees it only once. A DLL cannot call a program's replacements, so there both names are the one entry point.
 """
 
 from __future__ import annotations
 
+import re
 import zlib
 
 from .abi import further_names
@@ -30,7 +31,7 @@ def _head(routine: Routine, entry: str, descriptors: list[Argument]) -> str:
         f"const Descriptor* f_{each.name}" if each in descriptors else each.c_parameter for each in routine.dummies
     ]
     parameters += ["MPI_Fint* ierror"] * routine.has_ierror
-    parameters += [f"std::size_t length_of_{each.name}" for each in routine.dummies if each.has_length]
+    parameters += [f"TextLength length_of_{each.name}" for each in routine.dummies if each.has_length]
     return f'extern "C" {routine.result or "void"} {entry}({", ".join(parameters)})'
 
 
@@ -150,9 +151,15 @@ def entries_source(api: Api, routines: dict[str, Routine]) -> str:
     lines = [f"// {NOTICE}", *(f'#include "mpi/bindings/fortran/{each}.hpp"' for each in headers)]
     lines += ["", "namespace tessera::mpi::fortran {", ""]
     for routine in routines.values():
-        lines += [*_entries(api, routine, ""), *_entries(api, routine, "P"), ""]
+        lines += [*([] if api.on_windows else _entries(api, routine, "")), *_entries(api, routine, "P"), ""]
     for name, entry in callback_names(api).items():
         lines += _names(f"fortran_{entry}", [*_spellings(name), *_spellings(f"P{name}")])
     for symbol, entry in api.abi.fortran.aliases.items():
-        lines += _names(f"fortran_{entry}", [symbol])
+        lines += _names(f"fortran_{'P' * (api.on_windows and entry.startswith('MPI_'))}{entry}", [symbol])
     return "\n".join([*lines, *_module_data(api), "", "}  // namespace tessera::mpi::fortran", ""])
+
+
+def exported_names(source: str) -> dict[str, str]:
+    """For a DLL, whose linker makes the names: each one's entry point in what entries_source gave."""
+    pairs = re.findall(r"^TESSERA_FORTRAN_NAME\((\w+), (\w+)\)$", source, re.MULTILINE)
+    return {name: entry for entry, symbol in pairs for name in (symbol, symbol.lstrip("Pp"))}

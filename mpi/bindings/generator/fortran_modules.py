@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from . import fortran_constants as constants
@@ -101,6 +102,13 @@ def _sizeof() -> tuple[list[str], list[str]]:
     return ["interface MPI_Sizeof", f"  module procedure {names}", "end interface", f"private :: {names}"], procedures
 
 
+def _common_blocks(api: Api, frames: Path) -> str:
+    text = (frames / "common_blocks.inc").read_text(encoding="utf-8").rstrip()
+    # Intel's compiler then uses the DLL's own. To gfortran these lines are comments.
+    imports = [f"!DEC$ ATTRIBUTES DLLIMPORT :: {block}" for block in re.findall(r"common (/\w+/)", text)]
+    return "\n".join([text, *imports * api.on_windows])
+
+
 def fortran_files(api: Api, routines: dict[str, Routine], frames: Path) -> dict[str, str]:
     if not frames.exists():
         return {}
@@ -110,7 +118,7 @@ def fortran_files(api: Api, routines: dict[str, Routine], frames: Path) -> dict[
         "@KINDS@": constants.kind_constants(api),
         "@CONSTANTS@": constants.other_constants(api, typed_handles=False),
         "@F08_CONSTANTS@": constants.other_constants(api, typed_handles=True),
-        "@COMMON_BLOCKS@": (frames / "common_blocks.inc").read_text(encoding="utf-8").rstrip(),
+        "@COMMON_BLOCKS@": _common_blocks(api, frames),
         "@CALLBACKS@": constants.external_callbacks(api),
         "@F08_CALLBACKS@": constants.f08_callbacks(api),
         "@TYPES@": "\n".join(indented([*handles, *sizeof])),

@@ -8,7 +8,7 @@ from enum import Enum
 
 def full_name(name: str) -> str:
     """The table leaves out MPI_, but no other prefix. A name that starts with MPIR_ is for our own libraries alone."""
-    return name if name.startswith(("MPIR_", "MPIX_", "OMPI_")) else f"MPI_{name}"
+    return name if name.startswith(("MPIR_", "MPIX_", "MSMPI_", "OMPI_")) else f"MPI_{name}"
 
 
 def is_private(name: str) -> bool:
@@ -17,7 +17,7 @@ def is_private(name: str) -> bool:
 
 def public_name(name: str) -> str:
     """A row named MPIR_Fortran_X is what Fortran programs get when they call MPI_X."""
-    return name.replace("MPIR_Fortran_", "MPI_")
+    return full_name(name.removeprefix("MPIR_Fortran_")) if name.startswith("MPIR_Fortran_") else name
 
 
 @dataclass
@@ -35,6 +35,7 @@ class FortranAbi:
 class Abi:
     """One binary interface, as its file in ../abi states it."""
 
+    base: str = ""  # the ABI whose values, traits and Fortran modules it starts from
     traits: dict[str, str] = field(default_factory=dict)
     values: dict[str, str] = field(default_factory=dict)
     symbols: dict[str, str] = field(default_factory=dict)  # of each predefined handle's exported object
@@ -154,6 +155,7 @@ class Api:
     """The whole table, or the part of it that one ABI has."""
 
     abi: Abi = field(default_factory=Abi)
+    on_windows: bool = False
     constants: list[Constant] = field(default_factory=list)
     kinds: dict[str, Kind] = field(default_factory=dict)
     handles: list[Handle] = field(default_factory=list)

@@ -27,6 +27,7 @@ constexpr int kFirstNumber = 0x70000000;
 struct Entry {
   Keyval* key = nullptr;
   Ref<Keyval> users_reference;
+  KeyvalProxies proxies;
 };
 
 // Never destroyed: a program's exit handlers may still call MPI.
@@ -95,6 +96,11 @@ void free_keyval(int& number, ObjectKind kind) {
 }
 
 int number_of(const Keyval& key) { return static_cast<int>(key.handle); }
+
+KeyvalProxies* proxies_of(int number) {
+  const auto found = entries().find(number);
+  return found != entries().end() ? &found->second.proxies : nullptr;
+}
 
 HandleTable& holders_of(ObjectKind kind) {
   if (kind == ObjectKind::communicator) return comm_handles;

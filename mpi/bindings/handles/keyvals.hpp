@@ -19,6 +19,22 @@ int number_of(const Keyval& key);
 
 HandleTable& holders_of(ObjectKind kind);
 
+// Microsoft's Fortran libraries have a key's callbacks called through these, which take the callback first.
+struct KeyvalProxies {
+  int (*copy)(void*, int, int, void*, void*, void*, int*) = nullptr;
+  int (*erase)(void*, int, int, void*, void*) = nullptr;
+};
+// Null unless the program has made a key of that number.
+KeyvalProxies* proxies_of(int number);
+
+template <auto kProxy, class Handle, class... Rest>
+int call_for_key(int (*callback)(Handle, int, Rest...), Handle holder, const Keyval& key,
+                 std::type_identity_t<Rest>... rest) {
+  const KeyvalProxies* const proxies = proxies_of(number_of(key));
+  if (proxies == nullptr || proxies->*kProxy == nullptr) return callback(holder, number_of(key), rest...);
+  return (proxies->*kProxy)(reinterpret_cast<void*>(callback), to_integer(holder), number_of(key), rest...);
+}
+
 template <class Handle>
 int create_keyval(ObjectKind kind, int (*copy)(Handle, int, void*, void*, void*, int*),
                   int (*erase)(Handle, int, void*, void*), void* state) {
@@ -30,14 +46,16 @@ int create_keyval(ObjectKind kind, int (*copy)(Handle, int, void*, void*, void*,
       const LentHandle<Handle> holder(holders_of(kind), &original);
       void* copied = nullptr;
       int flag = 0;
-      check_callback(copy(holder.get(), number_of(key), state, value.for_c(), &copied, &flag), "copy function");
+      check_callback(call_for_key<&KeyvalProxies::copy>(copy, holder.get(), key, state, value.for_c(), &copied, &flag),
+                     "copy function");
       return flag != 0 ? std::optional(AttributeValue::pointer(copied)) : std::nullopt;
     };
   }
   return add_keyval(kind, on_copy, [=](Object& object, const Keyval& key, const AttributeValue& value) {
     if (erase == nullptr) return;
     const LentHandle<Handle> holder(holders_of(kind), &object);
-    check_callback(erase(holder.get(), number_of(key), value.for_c(), state), "delete function");
+    check_callback(call_for_key<&KeyvalProxies::erase>(erase, holder.get(), key, value.for_c(), state),
+                   "delete function");
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <tuple>
 #include <utility>
 
 #include "mpi/base/error.hpp"
@@ -44,6 +45,8 @@ class GeneralizedRequest final : public Request {
     generalized->poll_();
     return !generalized->is_complete();
   }
+
+  auto callbacks() { return std::tie(query_, free_, cancel_); }
 
   void cancel() override { cancel_(is_complete()); }
   void inspect() override { query_(status); }

@@ -2,24 +2,11 @@
 #include <cstddef>
 #include <cstring>
 
+#include "mpi/bindings/abi/mpich/common_blocks.hpp"
+#include "mpi/bindings/fortran/loaded_variables.hpp"
 #include "mpi/bindings/fortran/sentinels.hpp"
 
 namespace tessera::mpi::fortran {
-
-// The layouts of modules/common_blocks.inc.
-struct FirstBlock {
-  int bottom;
-  int in_place;
-  MPI_Status status_ignore;
-};
-struct SecondBlock {
-  MPI_Status statuses_ignore;
-  int errcodes_ignore;
-};
-struct CharacterBlock {
-  char argvs_null;
-  char argv_null;
-};
 
 // Given a block that is initialised data, GNU ld makes a library refer to it instead of taking a copy, which a version
 // script could hide from us. gfortran aligns a block for the widest vectors. The bare name is for -fno-underscoring.

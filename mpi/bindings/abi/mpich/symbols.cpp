@@ -1,8 +1,6 @@
 // What MPICH's ABI has besides the standard's functions.
 #include <mpi.h>
 
-#include <cstring>
-
 namespace {
 
 // Only their addresses matter.
@@ -23,11 +21,4 @@ MPI_Fint* MPI_F_STATUS_IGNORE = nullptr;
 MPI_Fint* MPI_F_STATUSES_IGNORE = nullptr;
 MPI_F08_status* MPI_F08_STATUS_IGNORE = nullptr;
 MPI_F08_status* MPI_F08_STATUSES_IGNORE = nullptr;
-
-int MPIR_Dup_fn(MPI_Comm /*oldcomm*/, int /*keyval*/, void* /*extra_state*/, void* attribute_val_in,
-                void* attribute_val_out, int* flag) {
-  std::memcpy(attribute_val_out, &attribute_val_in, sizeof attribute_val_in);
-  *flag = 1;
-  return MPI_SUCCESS;
-}
 }

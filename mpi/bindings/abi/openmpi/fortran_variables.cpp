@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "mpi/bindings/fortran/loaded_variables.hpp"
 #include "mpi/bindings/fortran/sentinels.hpp"
 
 // The statuses have only the 8 bytes of Open MPI 4.1, since the loader complains of a copy that is smaller than ours.

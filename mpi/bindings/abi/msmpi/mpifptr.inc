@@ -1,0 +1,1 @@
+! Build tools look for this file. mpif.h has all the constants.
