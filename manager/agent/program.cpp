@@ -128,6 +128,7 @@ Program resolve_program(const Command& command, const Prepare& world, const Stag
   try {
     program.file = find_program(staged.value_or(command.program), program.folder, command.search_path,
                                 program.environment.find("PATH").value_or(""));
+    if (!world.keeps_mpi) check_mpi_library(program.file, program.environment);
     // A program that starts itself again, as spawning ones do, must be able to find itself.
     if (staged) program.arguments[0] = program.file;
   } catch (const ProgramError& error) {

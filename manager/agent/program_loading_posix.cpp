@@ -71,4 +71,7 @@ void choose_mpi_library(Environment& environment, bool keeps_mpi) {
   }
 }
 
+// The audit library sees what a program really loads.
+void check_mpi_library(const std::string& /*program*/, const Environment& /*environment*/) {}
+
 }  // namespace tessera::manager

@@ -6,7 +6,6 @@ if(WIN32)
     exit_cause.cpp
     keeper.cpp
     logon_system.cpp
-    program_file.cpp
     service_control.cpp
     service_main.cpp
     spawn.cpp

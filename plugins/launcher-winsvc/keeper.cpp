@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <vector>
 
+#include <tessera/windows_program.hpp>
 #include "exit_cause.hpp"
-#include "program_file.hpp"
 
 namespace tessera::winsvc {
 namespace {
@@ -88,7 +88,7 @@ class Keeper::Child {
     ExitCause cause =
         killed_with_ != 0 ? ExitCause{killed_with_, "the end of its job object"} : explain_exit_code(code);
     if (code == STATUS_DLL_NOT_FOUND) {
-      if (const auto dll = find_missing_dll(program_, dll_folders_))
+      if (const auto dll = windows::find_missing_dll(program_, dll_folders_))
         cause.words = "the loader: " + *dll + " was not found";
     }
     tessera_exit exit{id(), cause.status};

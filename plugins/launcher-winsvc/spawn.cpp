@@ -7,8 +7,8 @@
 #include <array>
 #include <vector>
 
+#include <tessera/windows_program.hpp>
 #include "account.hpp"
-#include "program_file.hpp"
 
 namespace tessera::winsvc {
 namespace {
@@ -95,7 +95,7 @@ GROUP_AFFINITY affinity_of(const tessera_spawn_request& request) {
   return affinity;
 }
 
-[[noreturn]] void refuse(DWORD error, const ProgramFile& file) {
+[[noreturn]] void refuse(DWORD error, const windows::ProgramFile& file) {
   const std::string reason = windows::reason(error);
   if (error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND) throw plugin::MissingProgram(reason);
   throw std::runtime_error(file.is_32_bit ? "it is a 32-bit program: " + reason : reason);
@@ -105,10 +105,10 @@ GROUP_AFFINITY affinity_of(const tessera_spawn_request& request) {
 
 Tree start_tree(const tessera_spawn_request& request) {
   const std::wstring program = windows::wide(request.program);
-  const ProgramFile file = ProgramFile::read(program);
+  const auto file = windows::ProgramFile::read(program);
   if (file.is_for_linux)
     throw std::runtime_error("it is a Linux program. Give each system's program a section of its own");
-  if (file.is_32_bit && file.needs("mpi.dll")) {
+  if (file.is_32_bit && (file.needs("mpi.dll") || file.needs("msmpi.dll"))) {
     throw std::runtime_error("it is a 32-bit program, and Tessera's library is 64-bit. Build it for x64");
   }
   const auto* account = reinterpret_cast<const Account*>(request.account);

@@ -8,9 +8,9 @@
 #include <random>
 #include <vector>
 
+#include <tessera/windows_program.hpp>
 #include "plugins/launcher-winsvc/account.hpp"
 #include "plugins/launcher-winsvc/exit_cause.hpp"
-#include "plugins/launcher-winsvc/program_file.hpp"
 #include "plugins/launcher-winsvc/spawn.hpp"
 
 namespace tessera::winsvc {
@@ -63,10 +63,11 @@ TEST(ExitCause, TellsCrashesFromChosenCodes) {
 }
 
 TEST(ProgramFile, ListsImportsAndSurvivesOtherFiles) {
+  using windows::ProgramFile;
   const ProgramFile ours = ProgramFile::read(windows::module_file(nullptr));
   EXPECT_FALSE(ours.is_32_bit);
   EXPECT_TRUE(ours.needs("Kernel32.DLL"));
-  EXPECT_EQ(find_missing_dll(windows::module_file(nullptr), L""), std::nullopt);
+  EXPECT_EQ(windows::find_missing_dll(windows::module_file(nullptr), L""), std::nullopt);
   EXPECT_TRUE(ProgramFile::read(windows::wide(__FILE__)).imports.empty());
   EXPECT_TRUE(ProgramFile::read(L"no such file").imports.empty());
 }

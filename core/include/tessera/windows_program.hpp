@@ -1,15 +1,19 @@
-#include "program_file.hpp"
+// Windows tells only that a program could not be loaded. Its file tells why.
+#pragma once
 
 #include <tessera/windows.hpp>
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
-namespace tessera::winsvc {
-namespace {
+namespace tessera::windows {
+namespace detail {
 
-constexpr DWORD kMostImports = 1024;
+inline constexpr DWORD kMostImports = 1024;
 
 // Reads the parts of a PE file. What lies outside the file reads as zeroes.
 class Image {
@@ -67,46 +71,74 @@ class Image {
     return at<Headers>(start_).OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
   }
 
-  windows::Object file_;
+  Object file_;
   DWORD start_;
   bool is_32_bit_ = false;
   std::vector<IMAGE_SECTION_HEADER> sections_;
 };
 
-bool is_the_systems(const std::wstring& dll) {
+inline bool is_the_systems(const std::wstring& dll) {
   const HMODULE module = LoadLibraryExW(dll.c_str(), nullptr, LOAD_LIBRARY_AS_DATAFILE | LOAD_LIBRARY_SEARCH_SYSTEM32);
   if (module != nullptr) FreeLibrary(module);
   return module != nullptr || dll.starts_with(L"api-ms-") || dll.starts_with(L"ext-ms-");
 }
 
-}  // namespace
+}  // namespace detail
 
-ProgramFile ProgramFile::read(const std::wstring& path) {
-  const Image image(path);
-  return {image.is_for_linux(), image.is_32_bit(), image.imports()};
+struct ProgramFile {
+  bool is_for_linux = false;
+  bool is_32_bit = false;
+  std::vector<std::string> imports;  // the DLLs that it needs in order to load
+
+  // What cannot be read as a program or a DLL needs nothing.
+  static ProgramFile read(const std::wstring& path) {
+    const detail::Image image(path);
+    return {image.is_for_linux(), image.is_32_bit(), image.imports()};
+  }
+
+  bool needs(const char* dll) const {
+    return std::any_of(imports.begin(), imports.end(),
+                       [&](const auto& name) { return lstrcmpiA(name.c_str(), dll) == 0; });
+  }
+};
+
+// Empty if the file is in none of the folders, which are joined by semicolons.
+inline std::wstring find_in_folders(const std::wstring& folders, const std::wstring& name) {
+  std::wstring path(UNICODE_STRING_MAX_CHARS, L'\0');
+  path.resize(SearchPathW(folders.c_str(), name.c_str(), nullptr, UNICODE_STRING_MAX_CHARS, path.data(), nullptr));
+  return path;
 }
 
-bool ProgramFile::needs(const char* dll) const {
-  return std::any_of(imports.begin(), imports.end(),
-                     [&](const auto& name) { return lstrcmpiA(name.c_str(), dll) == 0; });
-}
+struct NeededDll {
+  std::string name;
+  bool is_missing = false;
+};
 
-std::optional<std::string> find_missing_dll(const std::wstring& program, const std::wstring& more_folders) {
+// The DLLs that a program needs, perhaps through others. They may be beside it, the system's, or in `more_folders`.
+inline std::vector<NeededDll> needed_dlls(const std::wstring& program, const std::wstring& more_folders) {
   const std::wstring folders = program.substr(0, program.find_last_of(L"\\/") + 1) + L';' + more_folders;
+  std::vector<NeededDll> needed;
   std::set<std::string> seen;
   for (std::vector<std::wstring> unread{program}; !unread.empty();) {
     const ProgramFile file = ProgramFile::read(unread.back());
     unread.pop_back();
     for (const std::string& name : file.imports) {
-      const std::wstring dll = windows::wide(name);
-      if (!seen.insert(name).second || is_the_systems(dll)) continue;
-      std::wstring path(UNICODE_STRING_MAX_CHARS, L'\0');
-      path.resize(SearchPathW(folders.c_str(), dll.c_str(), nullptr, UNICODE_STRING_MAX_CHARS, path.data(), nullptr));
-      if (path.empty()) return name;
-      unread.push_back(std::move(path));
+      if (!seen.insert(name).second) continue;
+      needed.push_back({name});
+      if (detail::is_the_systems(wide(name))) continue;
+      std::wstring path = find_in_folders(folders, wide(name));
+      needed.back().is_missing = path.empty();
+      if (!path.empty()) unread.push_back(std::move(path));
     }
+  }
+  return needed;
+}
+
+inline std::optional<std::string> find_missing_dll(const std::wstring& program, const std::wstring& more_folders) {
+  for (const NeededDll& dll : needed_dlls(program, more_folders)) {
+    if (dll.is_missing) return dll.name;
   }
   return std::nullopt;
 }
 
-}  // namespace tessera::winsvc
+}  // namespace tessera::windows
