@@ -1,3 +1,20 @@
+if(WIN32)
+  # One program, which takes its language from its name.
+  add_executable(mpicc wrapper_windows.cpp)
+  target_link_libraries(mpicc PRIVATE tessera-plugin-api)
+  target_compile_definitions(mpicc PRIVATE TESSERA_VERSION="${PROJECT_VERSION}")
+  target_link_options(mpicc PRIVATE -municode)
+  set_target_properties(mpicc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESSERA_BIN_DIR})
+  install(TARGETS mpicc RUNTIME DESTINATION bin)
+  install(CODE [[
+    set(bin "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin")
+    foreach(name mpicxx mpifort mpif90 mpif77)
+      file(COPY_FILE "${bin}/mpicc.exe" "${bin}/${name}.exe")
+    endforeach()
+  ]])
+  return()
+endif()
+
 # tessera_wrapper(NAME LANGUAGE name COMPILER path VARIABLES suffix... INCLUDE folder LIBRARIES name... [ALIASES name...])
 # The first of the variables MPICH_suffix that is set chooses another compiler.
 function(tessera_wrapper name)
