@@ -1,0 +1,16 @@
+# A user's project, which test_build_tools.py builds.
+cmake_minimum_required(VERSION 3.20)
+project(User C CXX Fortran)
+find_package(MPI REQUIRED)
+set(programs ${CMAKE_CURRENT_SOURCE_DIR}/../../mpi/bindings/programs)
+
+add_executable(in_c ../job.c)
+target_link_libraries(in_c MPI::MPI_C)
+add_executable(in_cxx sum.cpp)
+target_link_libraries(in_cxx MPI::MPI_CXX)
+foreach(source header.f module.f90 sections.f90)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${programs}/${source})
+  target_link_libraries(${name} MPI::MPI_Fortran)
+endforeach()
+target_compile_options(header PRIVATE -fallow-argument-mismatch)
