@@ -12,8 +12,9 @@ from pathlib import Path
 
 from .abis import ABIS, Abi
 from .runner import Runner
-from .suite import Suite
+from .suite import FORTRAN_FOLDERS, Suite
 from .testlists import Entry, read_entries
+from .windows import WindowsSuite
 
 _PAGE = Path(__file__).parents[2] / "docs/conformance.md"
 _PASSED, _DOCUMENTED, _FAILED, _OUTDATED = "passed", "failed as documented", "failed", "passed but listed as failing"
@@ -35,8 +36,9 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="print the entries, and run none")
     parser.add_argument("--build-only", action="store_true", help="build the programs, and run none")
     arguments = parser.parse_intermixed_args()
-    if not (arguments.prefix / "bin/mpiexec").exists():
-        parser.error(f"{arguments.prefix} has no bin/mpiexec")
+    mpiexec = f"bin/mpiexec{ABIS[arguments.abi].ending}"
+    if not (arguments.prefix / mpiexec).exists():
+        parser.error(f"{arguments.prefix} has no {mpiexec}")
     if arguments.suite and not (arguments.suite / "testlist.in").exists():
         parser.error(f"{arguments.suite} is not MPICH's folder test/mpi")
     return arguments
@@ -64,9 +66,9 @@ def _chosen_entries(suite: Suite, arguments: argparse.Namespace) -> list[Entry]:
     return chosen
 
 
-def _those_built(folders: dict[Path, list[Entry]], built: dict[Path, Path]) -> dict[Path, list[Entry]]:
+def _those_built(folders: dict[Path, list[Entry]], built: dict[Path, Path], ending: str) -> dict[Path, list[Entry]]:
     kept = {
-        folder: [entry for entry in entries if (built[folder] / entry.program.name).exists()]
+        folder: [entry for entry in entries if (built[folder] / (entry.program.name + ending)).exists()]
         for folder, entries in folders.items()
     }
     count = sum(map(len, folders.values())) - sum(map(len, kept.values()))
@@ -99,6 +101,8 @@ def main() -> int:
     abi = ABIS[arguments.abi]
     suite = Suite(cache, arguments.suite, arguments.prefix, abi)
     entries = _chosen_entries(suite, arguments)
+    if abi.ending:
+        entries = [entry for entry in entries if not FORTRAN_FOLDERS.intersection(entry.program.parts)]
     if arguments.list:
         print(*entries, sep="\n")
         return 0
@@ -106,17 +110,18 @@ def main() -> int:
     folders: dict[Path, list[Entry]] = {}
     for entry in entries:
         folders.setdefault(entry.program.parent, []).append(entry)
+    build = WindowsSuite(suite.root, cache.with_name("msmpi") / "Library").build if abi.ending else suite.build
     built = {}
     for folder, inside in folders.items():
         print(f"building {folder}", file=sys.stderr, flush=True)
-        built[folder] = suite.build(folder, {entry.program.name for entry in inside})
+        built[folder] = build(folder, {entry.program.name for entry in inside})
     if not abi.has_our_headers:
-        folders = _those_built(folders, built)
+        folders = _those_built(folders, built, abi.ending)
     if arguments.build_only:
         return 0
 
     options = ["--mca", "transport", arguments.transport] if arguments.transport else []
-    runner = Runner(arguments.prefix, arguments.prefix / abi.libraries, options)
+    runner = Runner(arguments.prefix, arguments.prefix / abi.libraries, options, abi.ending)
     documented = _documented_failures(abi)
     # The entries of one folder use the same names for their files.
     with ThreadPoolExecutor(arguments.jobs) as pool:

@@ -12,10 +12,13 @@ class Abi:
     heading: str  # of its failures in docs/conformance.md
     has_our_headers: bool  # otherwise Fortran is built with Debian's too, and what they cannot build is left out
     configuration: tuple[str, ...] = ()
+    ending: str = ""  # of a program's file; one with .exe runs under Wine
 
 
 ABIS = {
     "mpich": Abi("mpich", "lib", "## Entries that fail\n", has_our_headers=True),
+    # Only its lists of tests come from the suite as it is configured for MPICH.
+    "msmpi": Abi("mpich", "bin", "## Entries that fail in Microsoft MPI's ABI\n", has_our_headers=False, ending=".exe"),
     "openmpi": Abi(
         "openmpi",
         "lib/tessera/openmpi",

@@ -34,6 +34,7 @@ class Runner:
     prefix: Path
     libraries: Path
     mpiexec_options: list[str]
+    ending: str
 
     def _loads_our_library(self, program: Path, environment: dict[str, str]) -> bool:
         listing = subprocess.run(["ldd", program], env=environment, capture_output=True, text=True).stdout
@@ -42,17 +43,19 @@ class Runner:
 
     def failure_of(self, entry: Entry, folder: Path) -> str:
         """What went wrong, with a command that repeats it. Empty if the entry passed."""
-        program = folder / entry.program.name
+        program = folder / (entry.program.name + self.ending)
         if not program.exists():
             return f"it does not build: see {folder / 'build.log'}"
         variables = [f"LD_LIBRARY_PATH={self.libraries}", *entry.values("env")]
         if entry.program == Path("init/timeout"):
             variables.append("MPIEXEC_TIMEOUT=10")  # It runs until it is stopped.
         environment = {**os.environ, **dict(each.partition("=")[::2] for each in variables)}
-        if not self._loads_our_library(program, environment):
+        # On Windows, mpiexec itself refuses another library.
+        if not self.ending and not self._loads_our_library(program, environment):
             return f"{program} does not load the library in {self.prefix}"
 
-        command = [str(self.prefix / "bin/mpiexec"), *self.mpiexec_options, *entry.values("mpiexecarg")]
+        command = ["wine"] * bool(self.ending)
+        command += [str(self.prefix / f"bin/mpiexec{self.ending}"), *self.mpiexec_options, *entry.values("mpiexecarg")]
         command += ["-n", entry.ranks, f"./{program.name}", *entry.values("arg")]
         limit = max([_USUAL_SECONDS, *map(int, entry.values("timeLimit"))])
         with tempfile.TemporaryFile("w+", errors="replace") as output:

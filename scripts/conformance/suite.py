@@ -13,7 +13,7 @@ from pathlib import Path
 from .abis import Abi
 
 _WRAPPERS = {"MPICC": "mpicc", "MPICXX": "mpicxx", "MPIF77": "mpifort", "MPIFC": "mpifort"}
-_FORTRAN_FOLDERS = {"f77", "f90", "f08"}
+FORTRAN_FOLDERS = {"f77", "f90", "f08"}
 _CONFIGURATION = [
     "MPIEXEC=false",
     *("FFLAGS=-O0", "FCFLAGS=-O0", "--enable-threads=multiple", "--enable-large-tests", "--disable-cxx"),
@@ -63,7 +63,7 @@ class Suite:
 
     def build(self, folder: Path, programs: Iterable[str]) -> Path:
         """Builds those of a folder's programs that compile, and gives the folder that holds them and build.log."""
-        forms = sorted(_FORTRAN_FOLDERS.intersection(folder.parts))
+        forms = sorted(FORTRAN_FOLDERS.intersection(folder.parts))
         has_our_fortran = bool(forms) and self._abi.has_our_headers
         tree = self._cache / (self._fortran_tree_name() if has_our_fortran else "c")
         if not tree.exists():
