@@ -1,4 +1,6 @@
 // mpicc, mpicxx and mpifort: they run MinGW's compilers with what msmpi.dll needs.
+#include <mpi.h>
+
 #include <tessera/windows_command.hpp>
 
 #include <algorithm>
@@ -115,7 +117,7 @@ int wrap(const std::string& wrapper, const std::string& prefix, const Words& giv
   if (query == "libdirs") return show({prefix + "/lib"});
   if (query == "libs") return show(language.libraries);
   if (query == "command") return show({compiler});
-  if (query == "version") return show({wrapper, "for", "Tessera", "version", TESSERA_VERSION});
+  if (query == "version") return show({wrapper, "for", "Tessera", "version", TESSERA_MPI_VERSION});
   if (!query.empty() || (!shows && arguments.empty())) return usage(wrapper, language, 2);
   if (arguments == Words{"--help"} || arguments == Words{"-help"}) return usage(wrapper, language, 0);
 

@@ -3,9 +3,10 @@
 
 namespace tessera::mpi::fortran {
 
+// C++ has no common symbols. The linker gives each the size of its largest copy, and no block has 64 bytes.
 #define TESSERA_COMMON_BLOCK(Type, name) \
-  [[gnu::common]] Type name##_;          \
-  [[gnu::common]] Type name;
+  extern Type name, name##_;             \
+  __asm__(".comm " #name ", 64, 6\n.comm " #name "_, 64, 6");
 #define TESSERA_F08_VARIABLE(Type, name) extern Type f08_##name __asm__("__mpi_f08_link_constants_MOD_mpi_" #name);
 
 extern "C" {
