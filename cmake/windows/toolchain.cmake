@@ -5,7 +5,6 @@ set(CMAKE_SYSTEM_PROCESSOR x86_64)
 # The other flavour of Debian's MinGW-w64 has no std::thread.
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
-set(CMAKE_Fortran_COMPILER x86_64-w64-mingw32-gfortran-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES TESSERA_WINDOWS_DEPS)

@@ -21,6 +21,7 @@ add_custom_target(msmpifec ALL DEPENDS ${TESSERA_LIB_DIR}/msmpifec.lib)
 install(FILES ${TESSERA_LIB_DIR}/msmpifec.lib DESTINATION lib)
 
 if(TESSERA_FORTRAN)
+  find_program(CMAKE_Fortran_COMPILER x86_64-w64-mingw32-gfortran-posix REQUIRED)
   enable_language(Fortran)
   add_library(msmpi_modules STATIC ${modules} abi/mpich/modules/mpi_f08_callbacks.f90)
   add_dependencies(msmpi_modules mpi-msmpi-fortran-generated)
