@@ -124,7 +124,7 @@ def test_datatypes_suit_mingws_compiler(tmp_path):
 
 
 def test_extensions_work(tmp_path):
-    (version,) = lines(wine(MPIEXEC, build_for_theirs(HERE / "msmpi/extensions_windows.c", tmp_path)))
+    (version,) = lines(wine(MPIEXEC, build_for_theirs(HERE / "msmpi/extensions_windows.c", tmp_path), cwd=tmp_path))
     assert version.startswith("Tessera") and version.endswith("Microsoft MPI's ABI")
 
 

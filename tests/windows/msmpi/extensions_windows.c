@@ -1,4 +1,5 @@
 /* What only Microsoft MPI has, as one rank sees it. */
+#define WIN32_LEAN_AND_MEAN
 #include <mpi.h>
 #include <string.h>
 #include <windows.h>
@@ -45,6 +46,14 @@ static void check_interruption(void) {
   CHECK(count == 1 && index == 0 && status.MPI_TAG == 6);
   MSMPI_Queuelock_release(&place);
   WaitForSingleObject(thread, INFINITE);
+}
+
+static void check_hidden_file(void) {
+  const int mode = MPI_MODE_CREATE | MPI_MODE_RDWR | MSMPI_MODE_HIDDEN;
+  MPI_File file;
+  CHECK(MPI_File_open(MPI_COMM_SELF, "hidden", mode, MPI_INFO_NULL, &file) == MPI_SUCCESS);
+  MPI_File_close(&file);
+  CHECK(GetFileAttributesA("hidden") & FILE_ATTRIBUTE_HIDDEN);
 }
 
 /* No header declares these. */
@@ -105,6 +114,7 @@ int main(void) {
   CHECK(MSMPI_Get_version() == MSMPI_VER && MPI_BSEND_OVERHEAD == 95);
   check_apc();
   check_interruption();
+  check_hidden_file();
   check_proxies();
   check_fortran_entries();
   MPI_Get_library_version(version, &number);

@@ -1,4 +1,4 @@
-#include <windows.h>
+#include <tessera/windows.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -10,6 +10,7 @@
 
 #include "mpi/bindings/areas/completion.hpp"
 #include "mpi/bindings/areas/extensions.hpp"
+#include "mpi/bindings/areas/file_modes.hpp"
 #include "mpi/bindings/arguments/callbacks.hpp"
 #include "mpi/engine/progress/lock.hpp"
 
@@ -45,6 +46,12 @@ std::atomic<int> interruptible_waits = 0;
 bool is_anyone_queueing() { return tickets_given - tickets_served > 1; }
 
 }  // namespace
+
+void hide_file(std::string_view name) {
+  const std::wstring path = windows::wide(name);
+  const DWORD attributes = GetFileAttributesW(path.c_str());
+  if (attributes != INVALID_FILE_ATTRIBUTES) SetFileAttributesW(path.c_str(), attributes | FILE_ATTRIBUTE_HIDDEN);
+}
 
 void queue_apc_on_completion(Request& request, MSMPI_Request_callback* callback, MPI_Status& status) {
   require_function(callback, "callback_fn");
