@@ -4,6 +4,7 @@ add_test(NAME windows.units COMMAND windows-test)
 
 add_executable(probe probe_windows.c)
 target_link_options(probe PRIVATE -municode)
+add_executable(recorder recorder_windows.c)
 
 # These test what scripts/build-windows has made, and share one Wine, in which one of them installs the service.
 tessera_pytest(windows.end-to-end ${CMAKE_CURRENT_SOURCE_DIR})

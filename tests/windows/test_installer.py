@@ -1,13 +1,26 @@
 """The life of an installation, in the order of these tests."""
 
+import os
+import signal
 import subprocess
-from subprocess import DEVNULL
 
 import pytest
+from installer_tools import (
+    MICROSOFTS_KEY,
+    RECORDED,
+    RECORDER,
+    SERVICE_KEY,
+    VARIABLES,
+    machine_path,
+    make_msi,
+    msiexec,
+    set_value,
+    take_recorded,
+    values_of,
+)
 from wine_tools import (
     BUILD,
     DRIVE_C,
-    HERE,
     PREFIX,
     eventually,
     finish,
@@ -19,33 +32,19 @@ from wine_tools import (
     wine,
 )
 
-PHRASE = 'Тайна | "7" [x]'
-FOLDER = DRIVE_C / "Program Files/Tessera"
+PHRASE = 'Тайна | "7" [x] sesame'
+FOLDER = DRIVE_C / "Lab tools/Tessera"
 SYSTEM_LIBRARY = DRIVE_C / "windows/system32/mpi.dll"
 SMPD = FOLDER / "bin/smpd.exe"
 THROUGH_SERVICE = [FOLDER / "bin/mpiexec.exe", "-port", 8676, "-n", 3]
-SERVICE_KEY = r"HKLM\System\CurrentControlSet\Services\tessera-smpd"
 
 
-def msiexec(folder, verb, msi, properties="", succeeds=True):
-    """It parses its command line by rules of its own, so it gets that from a batch file. Gives its log."""
-    log = folder / "msi.log"
-    command = f"msiexec {verb} {windows_path(msi)} /qn /l*v {windows_path(log)} {properties}"
-    (folder / "install.bat").write_text(f"@chcp 65001 >NUL\r\n@{command}\r\n", encoding="utf-8")
-    # What Wine starts along with it may outlive it, and would hold a pipe open.
-    result = wine("cmd", "/c", windows_path(folder / "install.bat"), stdout=DEVNULL, stderr=DEVNULL)
-    assert (result.returncode == 0) == succeeds, log.read_text(errors="replace")
-    return log.read_bytes()
+def shortcuts():
+    return list(DRIVE_C.rglob("Start Menu/Programs/Tessera console.lnk"))
 
 
 def service_processes():
     return processes_with(r"Tessera\bin\smpd.exe")
-
-
-def machine_path():
-    return wine(
-        "reg", "query", r"HKLM\System\CurrentControlSet\Control\Session Manager\Environment", "/v", "PATH"
-    ).stdout
 
 
 @pytest.fixture(scope="module")
@@ -56,13 +55,15 @@ def folder(tmp_path_factory):
 def test_installs_and_the_service_answers(folder):
     (msi,) = BUILD.glob("*.msi")
     phrase = PHRASE.replace('"', '""')
-    log = msiexec(folder, "/i", msi, f'NODES="localhost:3" PHRASE="{phrase}"')
+    log = msiexec(folder, "/i", msi, rf'INSTALLDIR="C:\Lab tools\Tessera" NODES="localhost:3" PHRASE="{phrase}"')
     lines(wine(SMPD, "-status"))
     assert "localhost:3" in wine(SMPD, "-hosts").stdout
     assert SYSTEM_LIBRARY.exists() and (FOLDER / "lib/mpi.lib").exists()
-    assert r"C:\Program Files\Tessera\bin" in machine_path()
+    assert r"C:\Lab tools\Tessera\bin" in machine_path()
+    assert values_of(VARIABLES)["MSMPI_BIN"] == "C:\\Lab tools\\Tessera\\bin\\"
+    assert values_of(MICROSOFTS_KEY) == {"INSTALLROOT": "C:\\Lab tools\\Tessera\\"}
     for stored in [log, (FOLDER / "etc/password").read_bytes()]:
-        assert "Тайна".encode() not in stored and "Тайна".encode("utf-16-le") not in stored
+        assert b"sesame" not in stored and "sesame".encode("utf-16-le") not in stored
 
 
 @pytest.mark.parametrize("transport", ["shm", "tcp"])
@@ -78,6 +79,24 @@ def test_service_starts_a_job_with_a_copy_of_the_callers_logon(job, tmp_path):
 
 def test_library_in_system32_finds_the_installation(job):
     assert lines(wine(job, "compute")) == sums("Windows")
+
+
+def test_start_menu_opens_the_console_with_no_token_in_a_command_line():
+    assert rb"C:\Lab tools\Tessera\libexec\tessera-console.exe" in shortcuts()[0].read_bytes()
+    set_value(r"HKCR\.html", "", "recorded")
+    set_value(r"HKCR\recorded\shell\open\command", "", f'"{windows_path(RECORDER)}" "%1"')
+    RECORDED.unlink(missing_ok=True)
+    console = start("wine", FOLDER / "libexec/tessera-console.exe", stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        address = console.stdout.readline().strip()
+        eventually(lambda: RECORDED.exists() and RECORDED.read_text().endswith("\n"))
+        (browser,) = take_recorded()
+        assert "#token=" in address and address.partition("#token=")[2] not in browser
+        page = DRIVE_C / browser.split('"')[-2].removeprefix("C:\\").replace("\\", "/")
+        assert f'url={address}"' in page.read_text() and page.stat().st_mode & 0o007 == 0
+    finally:
+        os.killpg(console.pid, signal.SIGINT)
+        finish(console, "\n")
 
 
 def test_stopping_the_service_ends_its_jobs(job, mark):
@@ -104,10 +123,8 @@ def test_service_obeys_an_enrolled_key():
     assert "RUNNING" in wine("sc", "query", "tessera-smpd").stdout
 
 
-def test_upgrade_ends_no_job_unasked_and_keeps_settings_and_password(folder, job, mark):
-    make_msi = HERE.parent.parent / "tools/windows/make-msi"
-    actions = BUILD / "tools/windows/installer-actions.dll"
-    subprocess.run([make_msi, PREFIX, actions, "99.0.0", folder / "later.msi"], check=True)
+def test_upgrade_ends_no_job_unasked_and_keeps_folder_settings_and_password(folder, job, mark):
+    make_msi(PREFIX, "99.0.0", folder / "later.msi")
     before = {file: file.read_bytes() for file in (FOLDER / "etc").iterdir()}
     mpiexec = start("wine", *THROUGH_SERVICE, job, "linger", mark)
     assert mpiexec.stdout.readline() == "ready\n"
@@ -115,7 +132,9 @@ def test_upgrade_ends_no_job_unasked_and_keeps_settings_and_password(folder, job
     assert mpiexec.poll() is None
     lines(wine(SMPD, "-stop"))
     finish(mpiexec)
+    assert b"RefuseToMove" in msiexec(folder, "/i", folder / "later.msi", r"INSTALLDIR=C:\other", succeeds=False)
     msiexec(folder, "/i", folder / "later.msi")
+    assert not (DRIVE_C / "Program Files/Tessera").exists()
     assert len(before) == 2 and before == {file: file.read_bytes() for file in (FOLDER / "etc").iterdir()}
     assert wine("uninstaller", "--list").stdout.count("Tessera") == 1
     assert machine_path().count("Tessera") == 1
@@ -127,4 +146,5 @@ def test_removal_leaves_nothing(folder):
     msiexec(folder, "/x", folder / "later.msi")
     assert wine("reg", "query", SERVICE_KEY).returncode != 0
     assert not FOLDER.exists() and not SYSTEM_LIBRARY.exists()
-    assert "Tessera" not in machine_path()
+    assert "Tessera" not in str(values_of(VARIABLES)) and not shortcuts()
+    assert wine("reg", "query", MICROSOFTS_KEY).returncode != 0

@@ -11,16 +11,20 @@
 #include <fstream>
 #include <vector>
 
+#include "tools/windows/installer/environment.hpp"
+#include "tools/windows/installer/folder.hpp"
+
 namespace tessera::installer {
 namespace {
 
 namespace fs = std::filesystem;
 using windows::Object;
 
-constexpr const char* kServiceRule = "name=Tessera smpd";
-constexpr const char* kRanksRule = "name=Tessera ranks";
+constexpr const char* kServiceRule = "Tessera smpd";
+constexpr const char* kRanksRule = "Tessera ranks";
+constexpr const char* kTrustedNetworks = "profile=domain,private";
 
-// What tessera.wxs passes: "FOLDER|PORTS|NODES|PHRASE", of which only the last may hold a bar.
+// What make-msi passes: "FOLDER|PORTS|NODES|PHRASE", of which only the last may hold a bar.
 struct Request {
   fs::path folder;
   std::string ports;
@@ -38,13 +42,15 @@ Request request_of(MSIHANDLE installation) {
   if (MsiGetPropertyW(installation, L"CustomActionData", data.data(), &length) != ERROR_SUCCESS) {
     throw std::runtime_error("NODES and PHRASE are too long.");
   }
+  MsiSetPropertyW(installation, L"CustomActionData", nullptr);  // or it might reach the log
   std::string rest = windows::utf8(data.c_str());
   const auto next = [&] {
     std::string field = rest.substr(0, rest.find('|'));
     rest.erase(0, field.size() + 1);
     return field;
   };
-  return {windows::wide(next()), next(), next(), rest};
+  const fs::path folder = windows::wide(next());
+  return {folder.has_filename() ? folder : folder.parent_path(), next(), next(), rest};
 }
 
 void tell(MSIHANDLE installation, INSTALLMESSAGE kind, const std::string& text) {
@@ -53,6 +59,18 @@ void tell(MSIHANDLE installation, INSTALLMESSAGE kind, const std::string& text) 
   MsiRecordSetStringW(record, 1, windows::wide(text).c_str());
   MsiProcessMessage(installation, kind, record);
   MsiCloseHandle(record);
+}
+
+// A silent installation shows no message and as a rule keeps no log, so a warning goes to the event log too.
+void warn(MSIHANDLE installation, const std::string& text) {
+  constexpr DWORD kPlainText = 1;  // the service's one message
+  if (HANDLE source = RegisterEventSourceW(nullptr, L"tessera-smpd")) {
+    const std::wstring message = windows::wide(text);
+    const wchar_t* words = message.c_str();
+    ReportEventW(source, EVENTLOG_WARNING_TYPE, 0, kPlainText, nullptr, 1, 0, &words, nullptr);
+    DeregisterEventSource(source);
+  }
+  tell(installation, INSTALLMESSAGE_WARNING, text);
 }
 
 struct Pipe {
@@ -108,14 +126,16 @@ void run(const fs::path& program, const std::vector<std::string>& arguments, con
 }
 
 // A machine whose firewall is switched off, or is another maker's, still gets its installation.
-void change_firewall(MSIHANDLE installation, const char* verb, std::vector<std::string> rule) {
+void change_firewall(MSIHANDLE installation, const char* verb, const std::string& name,
+                     std::vector<std::string> rule = {}) {
   std::array<wchar_t, MAX_PATH> system{};
   GetSystemDirectoryW(system.data(), system.size());
-  rule.insert(rule.begin(), {"advfirewall", "firewall", verb, "rule"});
+  rule.insert(rule.begin(), {"advfirewall", "firewall", verb, "rule", "name=" + name});
   try {
     run(fs::path(system.data()) / "netsh.exe", rule);
   } catch (const std::exception& error) {
-    tell(installation, INSTALLMESSAGE_INFO, std::string("the firewall was not changed: ") + error.what());
+    warn(installation,
+         "the firewall's rule \"" + name + "\" could not be changed. See to it yourself. netsh said: " + error.what());
   }
 }
 
@@ -127,8 +147,8 @@ void make_first_settings(MSIHANDLE installation, const Request& request) {
       << "\n# The firewall's rule \"Tessera ranks\" lets these ports in.\ntcp:\n  ports: " << request.ports << '\n';
 
   const auto allow = [&](const char* name, const std::string& what) {
-    change_firewall(installation, "add",
-                    {name, "dir=in", "action=allow", "protocol=TCP", "remoteip=localsubnet", what});
+    change_firewall(installation, "add", name,
+                    {"dir=in", "action=allow", "protocol=TCP", "remoteip=localsubnet", kTrustedNetworks, what});
   };
   allow(kServiceRule, "program=" + windows::utf8(request.smpd().native()));
   allow(kRanksRule, "localport=" + request.ports);
@@ -145,7 +165,15 @@ std::vector<std::string> set_hosts_command(const std::string& nodes) {
 
 // An upgrade finds the settings and the password in place, since neither is a file of the installer's.
 void configure(MSIHANDLE installation, const Request& request) {
-  if (!fs::exists(request.settings())) make_first_settings(installation, request);
+  require_safe(request.smpd());
+  if (fs::exists(request.settings())) {
+    // Those of version 0.1 hold on public networks too.
+    for (const char* name : {kServiceRule, kRanksRule})
+      change_firewall(installation, "set", name, {"new", kTrustedNetworks});
+  } else {
+    make_first_settings(installation, request);
+  }
+  publish_installation(request.folder);
   if (!request.phrase.empty()) run(request.smpd(), {"-setphrase"}, request.phrase + '\n');
   if (!request.nodes.empty()) run(request.smpd(), set_hosts_command(request.nodes));
   if (fs::exists(request.password())) return run(request.smpd(), {"-install"});
@@ -158,7 +186,8 @@ void unconfigure(MSIHANDLE installation, const Request& request) {
   } catch (const std::exception& error) {
     tell(installation, INSTALLMESSAGE_INFO, error.what());
   }
-  for (const char* name : {kServiceRule, kRanksRule}) change_firewall(installation, "delete", {name});
+  for (const char* name : {kServiceRule, kRanksRule}) change_firewall(installation, "delete", name);
+  withdraw_installation(request.folder);
   std::error_code still_there;
   for (const fs::path& own : {request.password(), request.settings(), request.folder / "etc"})
     fs::remove(own, still_there);
@@ -193,6 +222,14 @@ UINT perform(MSIHANDLE installation, void (*step)(MSIHANDLE, const Request&)) {
 
 extern "C" __declspec(dllexport) UINT WINAPI tessera_require_idle(MSIHANDLE installation) {
   return perform(installation, require_idle);
+}
+
+extern "C" __declspec(dllexport) UINT WINAPI tessera_claim_folder(MSIHANDLE installation) {
+  return perform(installation, [](MSIHANDLE, const Request& request) { claim_folder(request.folder); });
+}
+
+extern "C" __declspec(dllexport) UINT WINAPI tessera_reclaim_folder(MSIHANDLE installation) {
+  return perform(installation, [](MSIHANDLE, const Request& request) { reclaim_folder(request.folder); });
 }
 
 extern "C" __declspec(dllexport) UINT WINAPI tessera_configure(MSIHANDLE installation) {
