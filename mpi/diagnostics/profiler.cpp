@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 #include <system_error>
-#include <thread>
 #include <unordered_map>
 
 #include "core/log/log.hpp"
@@ -12,6 +11,7 @@
 #include "protocol/profile_record.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/shared_memory.hpp"
+#include "support/os/short_sleep.hpp"
 
 namespace tessera::mpi::profiler {
 namespace {
@@ -76,7 +76,7 @@ void append(const Event& event) {
   Record& record = state->record;
   const std::uint64_t written = record.events_written.load(std::memory_order_relaxed);
   while (written - record.events_taken.load(std::memory_order_acquire) == record.ring_size) {
-    std::this_thread::sleep_for(kWaitForAgent);
+    short_sleep(kWaitForAgent);
   }
   record.ring()[written % record.ring_size] = event;
   record.events_written.store(written + 1, std::memory_order_release);

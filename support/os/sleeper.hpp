@@ -8,6 +8,13 @@ namespace tessera {
 // The system's way to sleep on several handles, and to be woken by another thread.
 class Sleeper {
  public:
+  // Whether its timeouts are finer than those of a condition variable.
+#ifdef _WIN32
+  static constexpr bool kHasFinerTimeouts = true;
+#else
+  static constexpr bool kHasFinerTimeouts = false;
+#endif
+
   Sleeper();
   ~Sleeper();
   Sleeper(const Sleeper&) = delete;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "support/os/sleeper.hpp"
+#include "support/os/timer_windows.hpp"
 
 namespace tessera {
 
@@ -16,8 +17,11 @@ Sleeper::~Sleeper() { CloseHandle(windows::as_handle(wake_handle_)); }
 void Sleeper::sleep(std::span<const std::intptr_t> handles, std::int64_t timeout_us) const {
   std::vector<HANDLE> watched{windows::as_handle(wake_handle_)};
   for (const std::intptr_t handle : handles) watched.push_back(windows::as_handle(handle));
+  const std::chrono::microseconds timeout(timeout_us);
+  const windows::Object timer = timeout_us > 0 ? windows::start_timer(timeout) : windows::Object();
+  if (timer) watched.push_back(timer.get());
   WaitForMultipleObjects(static_cast<DWORD>(watched.size()), watched.data(), FALSE,
-                         timeout_us < 0 ? INFINITE : static_cast<DWORD>((timeout_us + 999) / 1000));
+                         timer || timeout_us < 0 ? INFINITE : windows::timeout_for(timeout));
 }
 
 void Sleeper::wake() const { SetEvent(windows::as_handle(wake_handle_)); }

@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "mpi/engine/progress/progress.hpp"
+#include "support/os/short_sleep.hpp"
 #include "support/os/this_process.hpp"
 
 namespace tessera::mpi {
@@ -59,7 +59,7 @@ void EngineLock::acquire_slowly() {
 void EngineLock::end_bias() {
   ++contenders;
   if (!is_on_.exchange(true)) fence_all_threads();
-  while (biased_depth_.load(std::memory_order_acquire) > 0) std::this_thread::sleep_for(kTimeBetweenLooks);
+  while (biased_depth_.load(std::memory_order_acquire) > 0) short_sleep(kTimeBetweenLooks);
   --contenders;
   has_bias_ended = true;
 }

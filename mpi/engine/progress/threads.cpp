@@ -14,8 +14,8 @@ class WaitingThreads::Follower : public ListNode {
   explicit Follower(const Condition& awaited) : condition(awaited) {}
 
   void sleep(const WaitSet& wait_set) {
-    // A sleeper costs a descriptor, so only a wait for a handle gets one.
-    if (!wait_set.handles.empty()) sleeper_.emplace();
+    // A sleeper costs a descriptor, so only a wait that needs one gets one.
+    if (!wait_set.handles.empty() || (Sleeper::kHasFinerTimeouts && wait_set.timeout_us > 0)) sleeper_.emplace();
     const Unlocked unlocked;
     if (sleeper_) return sleeper_->sleep(wait_set.handles, wait_set.timeout_us);
     std::unique_lock lock(mutex_);

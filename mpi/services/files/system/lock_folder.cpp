@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "mpi/engine/protocol/peer.hpp"
 #include "mpi/objects/communicator.hpp"
 #include "mpi/services/files/system/system_file.hpp"
+#include "support/os/short_sleep.hpp"
 
 namespace tessera::mpi::files {
 namespace {
@@ -36,7 +36,7 @@ LockFolder::LockFolder(std::string path, const Communicator& comm) : path_(std::
   for (auto pause = kFirstBackOff; !SystemFile::make_folder(path_); pause = std::min(2 * pause, kLongestBackOff)) {
     const bool is_long = Clock::now() - start > kLongWait;
     if (is_long) require_all_ranks(comm);
-    std::this_thread::sleep_for(is_long ? kPauseInLongWait : pause);
+    short_sleep(is_long ? kPauseInLongWait : pause);
   }
 }
 
