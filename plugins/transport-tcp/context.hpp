@@ -18,6 +18,8 @@ namespace tessera::tcp {
 struct Context {
   Context(plugin::Host host, tessera_process self) : host(host), options(host), self(self) {}
 
+  bool is_foreign(tessera_process name) const { return name >> TESSERA_RANK_BITS != self >> TESSERA_RANK_BITS; }
+
   const plugin::Host host;
   const Options options;
   const tessera_process self;

@@ -187,8 +187,7 @@ void Link::fail(std::string reason) {
 void Link::on_goodbye() {
   end(State::closed);
   continue_writing();
-  const bool is_foreign = name_ >> TESSERA_RANK_BITS != context_.self >> TESSERA_RANK_BITS;
-  if (is_foreign && shared_.events.closed != nullptr) shared_.events.closed(peer());
+  if (context_.is_foreign(name_) && shared_.events.closed != nullptr) shared_.events.closed(peer());
 }
 
 }  // namespace tessera::tcp

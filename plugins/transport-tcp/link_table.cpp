@@ -21,7 +21,8 @@ Link& LinkTable::add(tessera_process name, Protection protection) {
 
 Link& LinkTable::connect(tessera_process name, const Address& peer) {
   Link* const known = find(name);
-  Link& link = known != nullptr ? *known : add(name, policy_.choose(context_.own_address, peer));
+  Link& link =
+      known != nullptr ? *known : add(name, policy_.choose(context_.own_address, peer, context_.is_foreign(name)));
   link.call(peer);
   if (link.stream() != nullptr && link.stream()->has_failed()) note_news(link);
   return link;
@@ -41,7 +42,8 @@ void LinkTable::admit_callers() {
 
 void LinkTable::admit(Caller caller) {
   const Hello& hello = caller.hello;
-  if (!policy_.allows(context_.options.encryption, hello.protection, caller.connected.remote_ip)) {
+  if (!policy_.allows(context_.options.encryption, hello.protection, caller.connected.remote_ip,
+                      context_.is_foreign(hello.caller))) {
     return caller.turn_away(Welcome::Verdict::disagrees);
   }
   Link* link = find(hello.caller);

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <thread>
 
 #include "plugins/transport-tcp/link_table.hpp"
+#include "support/os/short_sleep.hpp"
 
 namespace tessera::tcp {
 namespace {
@@ -56,7 +56,7 @@ class Transport {
     context_.progress_thread.stop();
     for (auto pause = kShortestClosingPause; !links_.continue_closing();
          pause = std::min(2 * pause, kLongestClosingPause)) {
-      std::this_thread::sleep_for(pause);
+      short_sleep(pause);
     }
   }
 
@@ -128,7 +128,8 @@ class Transport {
             .node = std::string(host_.fact(TESSERA_FACT_NODE_NAME).value_or("")),
             .encryption = context_.options.encryption,
             .has_fast_aes = has_aes_instructions(),
-            .allows_coalescing = can_acknowledge_at_once()};
+            .allows_coalescing = can_acknowledge_at_once(),
+            .loses_input_at_reset = loses_input_at_reset()};
   }
 
   Offer wide_offer(std::string_view node_addresses) const {

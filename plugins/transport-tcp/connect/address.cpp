@@ -80,6 +80,7 @@ std::optional<Address> Address::parse(std::string_view text) {
   for (const char flag : fields[0].substr(dot + 1)) {
     if (flag == '0' || flag == '1') address.encryption = flag == '1' ? Encryption::on : Encryption::off;
     if (flag == 'a') address.has_fast_aes = true;
+    if (flag == 'r') address.loses_input_at_reset = true;
     if (flag == 'c') address.allows_coalescing = true;
   }
   if (fields.size() > 1) address.node = fields[1];
@@ -99,6 +100,7 @@ std::string Address::text() const {
   if (encryption != Encryption::between_nodes) text += encryption == Encryption::on ? '1' : '0';
   if (has_fast_aes) text += 'a';
   if (allows_coalescing) text += 'c';
+  if (loses_input_at_reset) text += 'r';
   text += ',';
   for (const char letter : node.substr(0, kLongestNodeName)) text += fits_an_address(letter) ? letter : '_';
   const auto add = [&](const std::string& field) {

@@ -22,6 +22,7 @@ struct Address {
   Encryption encryption = Encryption::between_nodes;  // the flag "1" for on, "0" for off
   bool has_fast_aes = false;                          // "a"
   bool allows_coalescing = false;                     // "c"
+  bool loses_input_at_reset = false;                  // "r"
 
   static std::optional<Address> parse(std::string_view text);
   // Leaves out the endpoints that do not fit.

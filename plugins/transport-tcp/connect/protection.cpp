@@ -5,9 +5,14 @@
 
 namespace tessera::tcp {
 
-Protection ProtectionPolicy::choose(const Address& own, const Address& peer) {
+Protection ProtectionPolicy::choose(const Address& own, const Address& peer, bool is_foreign) {
   const bool is_insisted_on = own.encryption == Encryption::on || peer.encryption == Encryption::on;
-  if (!is_insisted_on && is_on_this_node(peer)) return Protection::local;
+  if (!is_insisted_on && is_on_this_node(peer)) {
+    // Jobs end one by one, and writing to one that has ended brings a reset. Where that would lose its last messages,
+    // they go in records, whose sender stays until they are acknowledged.
+    const bool needs_records = is_foreign && (own.loses_input_at_reset || peer.loses_input_at_reset);
+    return needs_records ? Protection::clear : Protection::local;
+  }
   if ((own.encryption == Encryption::off) != (peer.encryption == Encryption::off)) {
     throw std::runtime_error(
         std::string("tcp.encryption is ") + setting_text(own.encryption) + " here, but " +
@@ -18,8 +23,9 @@ Protection ProtectionPolicy::choose(const Address& own, const Address& peer) {
   return own.has_fast_aes && peer.has_fast_aes ? Protection::aes_256_gcm : Protection::chacha20_poly1305;
 }
 
-bool ProtectionPolicy::allows(Encryption setting, Protection asked, const Ip& caller) {
+bool ProtectionPolicy::allows(Encryption setting, Protection asked, const Ip& caller, bool is_foreign) {
   if (asked == Protection::local) return setting != Encryption::on && is_own(caller);
+  if (asked == Protection::clear && setting == Encryption::between_nodes) return is_foreign && is_own(caller);
   return is_encrypted(asked) == (setting != Encryption::off);
 }
 

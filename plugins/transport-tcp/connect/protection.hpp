@@ -11,9 +11,9 @@ namespace tessera::tcp {
 class ProtectionPolicy {
  public:
   // Throws if the two disagree.
-  Protection choose(const Address& own, const Address& peer);
+  Protection choose(const Address& own, const Address& peer, bool is_foreign);
 
-  bool allows(Encryption setting, Protection asked, const Ip& caller);
+  bool allows(Encryption setting, Protection asked, const Ip& caller, bool is_foreign);
 
  private:
   bool is_on_this_node(const Address& peer);

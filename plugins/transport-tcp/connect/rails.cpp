@@ -106,7 +106,7 @@ void Rails::establish(Rail& rail, Connection connection) {
 
 // A job's own launcher notices a rank that has died, so a refusal that follows a reset can be put down to a firewall.
 Connector::Effort Rails::effort() const {
-  const bool is_foreign = contact_.name >> TESSERA_RANK_BITS != context_.self >> TESSERA_RANK_BITS;
+  const bool is_foreign = context_.is_foreign(contact_.name);
   const bool has_met = contact_.peers_stream != 0;
   if (is_connected()) return {kLongestIdlePause, false};
   return {kLongestPause, !has_met || is_foreign || was_closed_ || expects_departure_};

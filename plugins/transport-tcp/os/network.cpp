@@ -64,7 +64,7 @@ bool try_listening(Acceptor& acceptor, const Protocol::endpoint& endpoint) {
   if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only(false), error);
   acceptor.bind(endpoint, error);
   if (!error) acceptor.listen(longest_backlog(), error);
-  if (error == asio::error::address_in_use) return false;
+  if (is_port_taken({error.value(), std::system_category()})) return false;
   check(error);
   // Otherwise Asio would wait for the next caller after one that has hung up.
   acceptor.set_option(Acceptor::enable_connection_aborted(true), error);

@@ -18,7 +18,8 @@ class SocketSet {
     words_.push_back(socket);
     ++words_.front();
   }
-  fd_set* get() { return reinterpret_cast<fd_set*>(words_.data()); }
+  // select takes no empty set.
+  fd_set* get() { return words_.front() == 0 ? nullptr : reinterpret_cast<fd_set*>(words_.data()); }
   std::span<const SOCKET> sockets() const { return {words_.data() + 1, words_.front()}; }
 
  private:

@@ -103,6 +103,10 @@ void end_when_silent(Handle socket, const Silence& silence) {
   set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(std::chrono::milliseconds(silence.limit).count()));
 }
 
+bool loses_input_at_reset() { return false; }
+
+bool is_port_taken(const std::error_code& error) { return error.value() == EADDRINUSE; }
+
 bool is_refusal(const std::error_code& error) { return error.value() == ECONNREFUSED; }
 
 bool may_pass(const std::error_code& error) {

@@ -77,8 +77,11 @@ void reset_on_close(Handle socket) {
   setsockopt(native(socket), SOL_SOCKET, SO_LINGER, reinterpret_cast<const char*>(&at_once), sizeof at_once);
 }
 
-// Windows lets a port be used again at once. Its SO_REUSEADDR would let two ranks share one.
-void prepare_listener(Handle socket) { keep_from_children(socket); }
+// Otherwise one user's ranks could listen on the same port, one at all addresses and another at one of them.
+void prepare_listener(Handle socket) {
+  keep_from_children(socket);
+  set_option(socket, SOL_SOCKET, SO_EXCLUSIVEADDRUSE, 1);
+}
 
 void prepare_connection(Handle socket, const std::string& /*congestion*/) { keep_from_children(socket); }
 
@@ -90,6 +93,13 @@ void end_when_silent(Handle socket, const Silence& silence) {
   DWORD unused = 0;
   WSAIoctl(native(socket), SIO_KEEPALIVE_VALS, &probing, sizeof probing, nullptr, 0, &unused, nullptr, nullptr);
   set_option(socket, IPPROTO_TCP, kMostRetransmitTime, static_cast<int>(silence.limit.count()));
+}
+
+bool loses_input_at_reset() { return true; }
+
+// Access is denied to another user's port, and to the ranges that Hyper-V reserves.
+bool is_port_taken(const std::error_code& error) {
+  return error.value() == WSAEADDRINUSE || error.value() == WSAEACCES;
 }
 
 bool is_refusal(const std::error_code& error) { return error.value() == WSAECONNREFUSED; }

@@ -51,6 +51,8 @@ std::optional<std::chrono::microseconds> round_trip(Handle socket);
 void close_socket(Handle socket);
 // Makes closing it a reset, which discards what has not been sent.
 void reset_on_close(Handle socket);
+// Whether a reset also drops what has arrived and is still unread.
+bool loses_input_at_reset();
 
 // Both keep the socket from child processes. A listener's port may be one that an ended job used a moment ago.
 void prepare_listener(Handle socket);
@@ -64,6 +66,8 @@ struct Silence {
 // Has the system end the connection when its data or probes go unanswered, or the peer reads nothing, for that long.
 void end_when_silent(Handle socket, const Silence& silence);
 
+// Whether a bind that has failed so may succeed at another port.
+bool is_port_taken(const std::error_code& error);
 bool is_refusal(const std::error_code& error);
 // Whether a call that has failed so may succeed when the network has recovered.
 bool may_pass(const std::error_code& error);

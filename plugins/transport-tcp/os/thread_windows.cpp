@@ -5,8 +5,14 @@
 #include <tessera/windows_thread.hpp>
 
 #include "plugins/transport-tcp/os/system.hpp"
+#include "support/os/short_sleep.hpp"
 
 namespace tessera::tcp {
+namespace {
+
+constexpr int kClockTickMs = 16;
+
+}  // namespace
 
 std::thread start_thread(std::function<void()> work) { return windows::start_service_thread(std::move(work)); }
 
@@ -31,12 +37,20 @@ WaitSet::WaitSet()
 WaitSet::~WaitSet() { closesocket(static_cast<SOCKET>(waker_)); }
 
 void WaitSet::wait(const std::vector<Handle>& listeners, int timeout_ms) {
-  fd_set readable;
-  FD_ZERO(&readable);
-  FD_SET(static_cast<SOCKET>(waker_), &readable);
-  for (const Handle listener : listeners) FD_SET(static_cast<SOCKET>(listener), &readable);
-  timeval timeout{timeout_ms / 1000, timeout_ms % 1000 * 1000};
-  select(0, &readable, nullptr, nullptr, timeout_ms < 0 ? nullptr : &timeout);
+  const auto await_any = [&](int most_ms) {
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(static_cast<SOCKET>(waker_), &readable);
+    for (const Handle listener : listeners) FD_SET(static_cast<SOCKET>(listener), &readable);
+    timeval timeout{most_ms / 1000, most_ms % 1000 * 1000};
+    return select(0, &readable, nullptr, nullptr, most_ms < 0 ? nullptr : &timeout) != 0;
+  };
+  if (timeout_ms < 0 || timeout_ms >= kClockTickMs) {
+    await_any(timeout_ms);
+  } else {
+    // The timeout of select would last until the clock's next tick.
+    for (int left = timeout_ms; !await_any(0) && left > 0; --left) short_sleep(std::chrono::milliseconds(1));
+  }
   char byte = 0;
   while (recv(static_cast<SOCKET>(waker_), &byte, 1, 0) > 0) {
   }
