@@ -12,10 +12,15 @@ tessera_sources(tessera-protocol
   io/task.cpp
   io/worker.cpp
   os/clock.cpp
+  os/console_text_windows.cpp
   os/drives.cpp
   os/drives_posix.cpp
   os/drives_windows.cpp
   os/environment.cpp
+  os/folder_check_posix.cpp
+  os/folder_check_windows.cpp
+  os/power_posix.cpp
+  os/power_windows.cpp
   os/process_limits_posix.cpp
   os/process_limits_windows.cpp
   os/program_search.cpp

@@ -16,6 +16,7 @@
 #include "manager/cluster/client.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/io/signals.hpp"
+#include "manager/os/power.hpp"
 #include "manager/protocol/agent_contract.hpp"
 #include "manager/protocol/link.hpp"
 #include "manager/protocol/slurm_variables.hpp"
@@ -211,6 +212,7 @@ class Agent {
     context_.tell_controller(Finished{kept.empty() ? "" : fmt::format("the files that the job wrote are in {}", kept)});
   }
 
+  Handle awake_ = keep_machine_awake();
   Stage stage_;  // before the supervisor, so that it outlasts the ranks
   ConnectedDrives drives_{real_drive_system()};
   ProcessSupervisor supervisor_;

@@ -11,6 +11,7 @@
 #include "core/config/settings_file.hpp"
 #include "manager/agent/program_loading.hpp"
 #include "manager/agent/stage.hpp"
+#include "manager/os/folder_check.hpp"
 #include "manager/os/program_search.hpp"
 #include "manager/os/system.hpp"
 #include "manager/protocol/slurm_variables.hpp"
@@ -38,6 +39,31 @@ constexpr auto kAccountsOwn =
 constexpr auto kMachinesOwn =
     std::to_array<std::string_view>({"COMPUTERNAME", "HOSTNAME", kStandInVariable, "XDG_RUNTIME_DIR"});
 
+// Windows sets them for each machine and each logon, as it does those of an account.
+constexpr auto kWindowsOwn = std::to_array<std::string_view>({"ALLUSERSPROFILE",
+                                                              "COMMONPROGRAMFILES",
+                                                              "COMMONPROGRAMFILES(X86)",
+                                                              "COMMONPROGRAMW6432",
+                                                              "COMSPEC",
+                                                              "LOGONSERVER",
+                                                              "NUMBER_OF_PROCESSORS",
+                                                              "PROCESSOR_ARCHITECTURE",
+                                                              "PROCESSOR_IDENTIFIER",
+                                                              "PROCESSOR_LEVEL",
+                                                              "PROCESSOR_REVISION",
+                                                              "PROGRAMDATA",
+                                                              "PROGRAMFILES",
+                                                              "PROGRAMFILES(X86)",
+                                                              "PROGRAMW6432",
+                                                              "PUBLIC",
+                                                              "SESSIONNAME",
+                                                              "SYSTEMDRIVE",
+                                                              "SYSTEMROOT",
+                                                              "USERDNSDOMAIN",
+                                                              "USERDOMAIN",
+                                                              "USERDOMAIN_ROAMINGPROFILE",
+                                                              "WINDIR"});
+
 // They belong to a job that mpiexec itself was started from.
 constexpr auto kOuterJobsPrefixes = std::to_array<std::string_view>(
     {"PMI_", "PMIX_", "OMPI_COMM_WORLD_", "MPI_AGENT_", "MPI_LOCAL", "MPI_NODE_", "MPI_INSIDE_RANK"});
@@ -62,17 +88,10 @@ bool applies_here(const Variable& variable, const Prepare& world) {
   if (std::ranges::any_of(kOuterJobsPrefixes, starts_name)) return false;
   if (world.is_controllers_machine) return true;
   if (is_among(kMachinesOwn, variable.name)) return false;
+  if (kOnWindows && (is_among(kWindowsOwn, variable.name) || is_among(kAccountsOwn, variable.name))) return false;
   if (is_among(kAccountsOwn, variable.name) && !is_callers_account(world)) return false;
   if (world.from_windows != kOnWindows) return !is_among(kNodesOwn, variable.name);
   return variable.name != "TESSERA_CONFIG" || is_present(variable.value);
-}
-
-// Why a rank cannot work there, or nothing.
-std::error_code check_folder(const std::string& folder) {
-  std::error_code error;
-  // The dot takes the right to enter it.
-  if (fs::is_directory(to_path(folder) / ".", error) || error) return error;
-  return std::make_error_code(std::errc::not_a_directory);
 }
 
 std::string choose_folder(const Command& command, const Prepare& world, const Stage& stage) {
@@ -86,15 +105,21 @@ std::string choose_folder(const Command& command, const Prepare& world, const St
 }  // namespace
 
 Environment rank_environment(const Command& command, const Prepare& world, const std::vector<Variable>& own) {
+  // Programs there count on what their installers have set for the machine, such as licences and folders of DLLs.
+  const bool is_other_windows_node = kOnWindows && !world.is_controllers_machine;
   Environment environment;
   for (const Variable& variable : own) {
-    if (world.from_windows != kOnWindows || is_among(kNodesOwn, variable.name) ||
+    if (is_other_windows_node || world.from_windows != kOnWindows || is_among(kNodesOwn, variable.name) ||
         is_among(kMachinesOwn, variable.name)) {
       environment.set(variable.name, variable.value);
     }
   }
+  const std::optional<std::string> own_path = environment.find("PATH");
   for (const Variable& variable : world.environment) {
     if (command.passes(variable.name) && applies_here(variable, world)) environment.set(variable.name, variable.value);
+  }
+  if (const auto path = environment.find("PATH"); is_other_windows_node && own_path && path && path != own_path) {
+    environment.set("PATH", *path + kPathSeparator + *own_path);
   }
   if (std::ranges::count(own, "SLURM_JOB_ID", &Variable::name) != 0) {
     for (const Variable& variable : own) {

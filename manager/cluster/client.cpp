@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "manager/cluster/logon_timeout.hpp"
 #include "manager/net/local_endpoint.hpp"
 #include "manager/os/system.hpp"
 #include "support/printable.hpp"
@@ -234,7 +235,8 @@ Task<Frame> Client::ask(Contact& node, Frame request, Type answer, std::string s
   Frame frame;
   if (!node.error.empty()) co_return frame;
   try {
-    if (seconds == 0) seconds = (request.type == kStart ? kDirectoryTimeoutFactor + 1 : 1) * connect_timeout();
+    if (seconds == 0)
+      seconds = (request.type == kStart ? logon_timeout_factor(node.facts.windows) + 1 : 1) * connect_timeout();
     node.channel->set_deadline(seconds, step);
     co_await node.channel->send(std::move(request));
     frame = co_await node.channel->receive();

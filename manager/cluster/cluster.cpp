@@ -1,10 +1,12 @@
 #include "manager/cluster/cluster.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 #include "manager/cluster/tunnel.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/os/system.hpp"
+#include "protocol/refused_password.hpp"
 #include "support/os/cores.hpp"
 #include "support/text.hpp"
 
@@ -44,10 +46,28 @@ Task<std::vector<AgentLink>> Cluster::start_agents(JobSummary job, std::vector<N
   const bool uses_own_manager = options_.needs_managers() || (has_remote_node_ && client_.has_service());
   const auto has_manager = [&](const Contact& node) { return !node.this_machine || uses_own_manager; };
   job = abridged(std::move(job));
+  // The password is forgotten, so that no later spawn tries it again.
+  const auto end_if_refused = [this](const Contact& node) {
+    if (node.error.find(kPasswordRefused) == std::string::npos) return;
+    options_.password.reset();
+    throw std::runtime_error(node.error);
+  };
+  // A domain counts each node's attempt against the account, so nodes get the password one by one until one accepts it.
+  bool is_password_in_doubt = options_.password.has_value();
   for (const NodeShare& share : shares) {
-    if (Contact& node = contact(share.host); has_manager(node)) calls.push_back(start_agent(node, job, share.ranks));
+    Contact& node = contact(share.host);
+    if (!has_manager(node)) continue;
+    if (!is_password_in_doubt) {
+      calls.push_back(start_agent(node, job, share.ranks));
+      continue;
+    }
+    co_await start_agent(node, job, share.ranks);
+    end_if_refused(node);
+    // This machine may have taken the caller's own logon instead.
+    is_password_in_doubt = !node.error.empty() || node.this_machine;
   }
   co_await together(std::move(calls));
+  for (const NodeShare& share : shares) end_if_refused(contact(share.host));
 
   for (const NodeShare& share : shares) {
     const Contact& node = contact(share.host);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "manager/os/console_text_windows.hpp"
 #include "manager/os/terminal.hpp"
 
 namespace tessera::manager {
@@ -49,6 +50,8 @@ std::size_t read_standard_input(std::span<char> buffer) {
 }
 
 std::error_code write_standard(Stream stream, std::string_view bytes) {
+  std::string shown;
+  if (is_terminal(stream)) bytes = shown = console_text(bytes, system_code_page());
   for (DWORD count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
     const auto size = static_cast<DWORD>(std::min(bytes.size(), kLargestWrite));
     if (WriteFile(handle_of(stream), bytes.data(), size, &count, nullptr)) continue;

@@ -3,6 +3,8 @@
 #include <array>
 #include <tessera/windows_security.hpp>
 
+#include "protocol/refused_password.hpp"
+
 namespace tessera::manager {
 
 Membership membership_of_token(HANDLE token, const std::vector<std::string>& groups) {
@@ -42,7 +44,8 @@ Membership membership_of(const std::string& account, const std::string& password
   SecureZeroMemory(secret.data(), secret.size() * sizeof(wchar_t));
   if (token && membership_of_token(token.get(), groups).is_member) return {.is_member = true};
   // The answer is the same for any password, so that nobody can try those of accounts that are shut out.
-  return {.trouble = "one of its groups lets an account in only with the right password"};
+  return {.trouble =
+              "one of its groups lets an account in only with the right password" + std::string(kPasswordRefused)};
 }
 
 }  // namespace tessera::manager

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "manager/cluster/client.hpp"
+#include "manager/cluster/logon_timeout.hpp"
 #include "manager/io/pipes.hpp"
 #include "manager/os/system.hpp"
 #include "manager/smpd/journal.hpp"
@@ -22,8 +23,9 @@ using namespace service;
 constexpr std::size_t kMostUnauthenticated = 512;
 constexpr std::size_t kMostLocalConnections = 2048;
 constexpr std::size_t kWantedHandles = 16384;
-// A caller makes its request once the slowest of its other nodes has been looked up and has answered.
-constexpr int kRequestTimeoutFactor = kDirectoryTimeoutFactor + 6;
+// A caller makes its request once the slowest of its other nodes has been looked up and has answered, and the
+// first has logged it on.
+constexpr int kRequestTimeoutFactor = kDirectoryTimeoutFactor + 6 + logon_timeout_factor(true);
 constexpr int kMaxConnectSeconds = 600;
 constexpr std::chrono::seconds kWindDown{5};
 constexpr double kWindDownPollSeconds = 0.01;
@@ -75,7 +77,7 @@ Service::Service(EventLoop& loop, Settings& settings, Authenticator& authenticat
       user_names_(loop, kDirectoryTimeoutFactor * connect_timeout_),
       streams_(Streams::at_service_port(loop, options_)),
       dialer_(loop, options_, authenticator, streams_),
-      jobs_(loop, supervisor_, node_settings_, options_.port, kDirectoryTimeoutFactor * connect_timeout_),
+      jobs_(loop, supervisor_, node_settings_, options_.port, logon_timeout_factor(kOnWindows) * connect_timeout_),
       unauthenticated_(kMostUnauthenticated),
       local_users_(kMostLocalConnections) {
   allow_handles(kWantedHandles);

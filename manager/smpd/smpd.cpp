@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <exception>
 
 #include "core/log/log.hpp"
 #include "core/plugin/plugins.hpp"
 #include "manager/io/signals.hpp"
+#include "manager/os/system.hpp"
 #include "manager/os/terminal.hpp"
 #include "manager/smpd/admin/successor.hpp"
 #include "manager/smpd/control/command_line.hpp"
@@ -88,6 +91,18 @@ class ServiceRun {
   bool is_told_to_stop_ = false;
 };
 
+// Windows gives a service a log, and takes its exit status, only once it runs under the launcher.
+int fail_as_service(std::exception_ptr failure) {
+  Settings defaults{std::vector<Assignment>()};
+  const auto launcher = full_table<tessera_launcher>(Plugins(defaults).chosen("launcher"));
+  const auto run = [](void* context) {
+    return status_of([context]() -> int { std::rethrow_exception(*static_cast<std::exception_ptr*>(context)); });
+  };
+  const tessera_service table{sizeof table, &failure, run, [](void* /*context*/) {}};
+  const PluginHost host(defaults);
+  return launcher.run_service(host.table(), &table);
+}
+
 int carry_out(const std::vector<std::string>& arguments) {
   const SmpdCommand command = parse_smpd_command(arguments);
   if (command.name == "help" || command.name == "version") {
@@ -110,7 +125,14 @@ int carry_out(const std::vector<std::string>& arguments) {
 int run_smpd(const std::vector<std::string>& arguments) {
   reserve_standard_streams();
   log::set_name("smpd");
-  return status_of([&] { return carry_out(arguments); });
+  return status_of([&] {
+    try {
+      return carry_out(arguments);
+    } catch (const std::exception&) {
+      if (!kOnWindows || std::ranges::count(arguments, "-service") == 0) throw;
+      return fail_as_service(std::current_exception());
+    }
+  });
 }
 
 }  // namespace tessera::manager

@@ -1,6 +1,7 @@
 #include <tessera/windows.hpp>
 
 #include <tlhelp32.h>
+#include <winternl.h>
 
 #include <array>
 #include <fstream>
@@ -47,6 +48,23 @@ waits::CodeAddress address_in(HMODULE module, const char* code) {
   return {file, static_cast<std::int64_t>(headers.OptionalHeader.ImageBase) + (code - within<char>(module, 0))};
 }
 
+// The loader keeps its helpers for half a minute. They start where every pool's threads do, which may call MPI, so only
+// a flag in a thread's environment block tells them apart. Microsoft's symbols show it, but its manuals do not.
+bool is_loader_worker(DWORD id) {
+  constexpr std::size_t kSameTebFlags = 0x17EE;
+  constexpr USHORT kLoaderWorker = 1 << 13;
+  struct {
+    NTSTATUS exit_status;
+    const char* block;
+    std::array<void*, 4> rest;
+  } basics{};
+  USHORT flags = 0;
+  const windows::Object thread(OpenThread(THREAD_QUERY_INFORMATION, FALSE, id));
+  return NtQueryInformationThread(thread.get(), ThreadBasicInformation, &basics, sizeof basics, nullptr) == 0 &&
+         ReadProcessMemory(GetCurrentProcess(), basics.block + kSameTebFlags, &flags, sizeof flags, nullptr) &&
+         (flags & kLoaderWorker) != 0;
+}
+
 }  // namespace
 
 std::vector<StackFrame> stack_frames() {
@@ -76,7 +94,8 @@ std::optional<int> count_threads() {
   for (BOOL more = Thread32First(snapshot.get(), &thread); more; more = Thread32Next(snapshot.get(), &thread)) {
     if (thread.th32OwnerProcessID != GetCurrentProcessId()) continue;
     const std::wstring mark = windows::service_thread_mark(thread.th32ThreadID);
-    if (!windows::Object(OpenEventW(SYNCHRONIZE, FALSE, mark.c_str()))) ++count;
+    if (!windows::Object(OpenEventW(SYNCHRONIZE, FALSE, mark.c_str())) && !is_loader_worker(thread.th32ThreadID))
+      ++count;
   }
   return count > 0 ? std::optional(count) : std::nullopt;
 }

@@ -1,7 +1,6 @@
 #include <tessera/windows.hpp>
 
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -65,17 +64,6 @@ class ReadAhead {
 
 ReadAhead* read_ahead = nullptr;
 
-// What a rank prints must show at once, and must survive its being ended. A program from Visual Studio has its stdout
-// in another C library than ours.
-void unbuffer_stdout() {
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
-  const HMODULE library = GetModuleHandleW(L"ucrtbase.dll");
-  if (library == nullptr) return;
-  const auto find = [&](const char* name) { return reinterpret_cast<void*>(GetProcAddress(library, name)); };
-  const auto standard_stream = reinterpret_cast<FILE* (*)(unsigned)>(find("__acrt_iob_func"));
-  reinterpret_cast<decltype(&setvbuf)>(find("setvbuf"))(standard_stream(1), nullptr, _IONBF, 0);
-}
-
 }  // namespace
 
 std::unique_ptr<Channel> Channel::take() {
@@ -92,7 +80,6 @@ std::unique_ptr<Channel> Channel::take() {
   // These change both the process's variables and the C library's copy of them.
   _putenv_s(kPmiDescriptorVariable, "");
   _putenv_s(kInsideRankVariable, inside_rank_mark().c_str());
-  unbuffer_stdout();
   read_ahead = new ReadAhead(windows::as_handle(handle));
   return std::make_unique<Channel>(handle);
 }

@@ -5,5 +5,6 @@ if(NOT WIN32)
     service_posix.cpp
     spawn_posix.cpp
   )
+  target_include_directories(launcher-posix PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(launcher-posix PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "account.hpp"
+#include "protocol/refused_password.hpp"
 
 namespace tessera::launcher_posix {
 namespace {
@@ -103,7 +104,7 @@ class Account::Session {
       password_ = request.password;
       const int status = PAM(authenticate)(handle_, PAM_DISALLOW_NULL_AUTHTOK);
       password_ = nullptr;
-      check(status);
+      check(status, status == PAM_AUTHINFO_UNAVAIL ? "" : kPasswordRefused);
     }
     check(PAM(acct_mgmt)(handle_, 0));
   }
@@ -149,11 +150,11 @@ class Account::Session {
     return PAM_SUCCESS;
   }
 
-  void check(int status) {
+  void check(int status, std::string_view ending = "") {
     status_ = status;
     if (status == PAM_SUCCESS) return;
     complaint_.erase(complaint_.find_last_not_of(".\n") + 1);
-    throw std::runtime_error(complaint_.empty() ? PAM(strerror)(handle_, status) : complaint_);
+    throw std::runtime_error((complaint_.empty() ? PAM(strerror)(handle_, status) : complaint_).append(ending));
   }
 
   // Found beforehand, since a destructor may not throw.

@@ -5,12 +5,14 @@ if(WIN32)
     event_log.cpp
     exit_cause.cpp
     keeper.cpp
+    last_output.cpp
     logon_system.cpp
     service_control.cpp
     service_main.cpp
     spawn.cpp
   )
-  target_link_libraries(winsvc-parts PUBLIC tessera-plugin-api)
+  target_link_libraries(winsvc-parts PUBLIC tessera-plugin-api secur32)
+  target_include_directories(winsvc-parts PUBLIC ${PROJECT_SOURCE_DIR})
   tessera_builtin_plugin(launcher-winsvc messages.rc plugin.cpp)
   target_link_libraries(launcher-winsvc PRIVATE winsvc-parts)
 endif()

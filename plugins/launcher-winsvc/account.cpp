@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <tessera/windows_security.hpp>
 
+#include "protocol/refused_password.hpp"
+
 namespace tessera::winsvc {
 namespace {
 
@@ -14,13 +16,21 @@ namespace {
 constexpr std::array<DWORD, 3> kLogonKinds{LOGON32_LOGON_INTERACTIVE, LOGON32_LOGON_BATCH,
                                            LOGON32_LOGON_NETWORK_CLEARTEXT};
 
+// These say nothing of the password, and another node may do better.
+bool is_fault_of_node(DWORD error) {
+  return error == ERROR_LOGON_TYPE_NOT_GRANTED || error == ERROR_INVALID_WORKSTATION ||
+         error == ERROR_NO_LOGON_SERVERS || error == ERROR_NETLOGON_NOT_STARTED ||
+         error == ERROR_TRUSTED_RELATIONSHIP_FAILURE || error == ERROR_NO_TRUST_SAM_ACCOUNT || error == ERROR_TIME_SKEW;
+}
+
 }  // namespace
 
 Account::Account(LogonSystem& system, const tessera_logon& request) : system_(system) {
-  if (request.token != TESSERA_NO_HANDLE) {
-    copy_logon(windows::as_handle(request.token));
-  } else if (request.password != nullptr) {
+  const bool has_token = request.token != TESSERA_NO_HANDLE;
+  if (request.password != nullptr && (!has_token || system.is_network_logon(windows::as_handle(request.token)))) {
     log_on(request.user, request.password);
+  } else if (has_token) {
+    copy_logon(windows::as_handle(request.token));
   } else {
     throw std::runtime_error(
         "a Windows node needs the account's password. Save it once with \"mpiexec -register\", or give -pwdfile FILE "
@@ -37,10 +47,21 @@ void Account::log_on(std::string_view name, std::string_view password) {
     error = system_.log_on(parts.user(), parts.domain(), secret.c_str(), kLogonKinds.at(i), token_.receiver());
   }
   SecureZeroMemory(secret.data(), secret.size() * sizeof(wchar_t));
-  if (error != ERROR_SUCCESS) throw std::runtime_error(windows::reason(error));
+  if (error != ERROR_SUCCESS) {
+    throw std::runtime_error(windows::reason(error).append(is_fault_of_node(error) ? "" : kPasswordRefused));
+  }
   refuse_local_system();
-  // Without its profile an account has neither a home nor a folder for temporary files.
-  error = system_.load_profile(token(), parts.user(), &profile_);
+  load_profile(parts.user());
+}
+
+// Without a profile an account has neither a home nor a folder for temporary files. A local one gives it both.
+void Account::load_profile(std::wstring_view user) {
+  Profile wanted = system_.find_profile(token());
+  if (wanted.name.empty()) wanted.name = user.substr(0, user.find(L'@'));
+  DWORD error = system_.load_profile(token(), wanted, &profile_);
+  if (error != ERROR_SUCCESS && !wanted.roaming_path.empty()) {
+    error = system_.load_profile(token(), {wanted.name}, &profile_);
+  }
   if (error != ERROR_SUCCESS) windows::fail("its profile cannot be loaded", error);
 }
 

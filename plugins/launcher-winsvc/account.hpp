@@ -25,6 +25,7 @@ class Account {
 
  private:
   void log_on(std::string_view name, std::string_view password);
+  void load_profile(std::wstring_view user);
   void copy_logon(HANDLE callers_token);
   void refuse_local_system() const;
 

@@ -7,6 +7,8 @@
 
 #include <tessera/windows_program.hpp>
 #include "exit_cause.hpp"
+#include "last_output.hpp"
+#include "support/os/short_sleep.hpp"
 
 namespace tessera::winsvc {
 namespace {
@@ -17,6 +19,8 @@ constexpr int kKilled = 128 + 9;
 constexpr int kTerminated = 128 + 15;
 
 std::atomic<int> own_interrupts = 0;
+// Nobody reads the pipes while we wait, so many ranks with full ones must not each have their time.
+bool waits_for_last_output = true;
 
 BOOL WINAPI swallow_own_interrupt(DWORD event) {
   if (event != CTRL_C_EVENT || own_interrupts == 0) return FALSE;
@@ -58,7 +62,7 @@ class Keeper::Child {
   ~Child() {
     UnregisterWaitEx(wait_, INVALID_HANDLE_VALUE);
     const ULONGLONG deadline = GetTickCount64() + kLongestEndingMs;
-    while (has_processes() && GetTickCount64() < deadline) Sleep(1);
+    while (has_processes() && GetTickCount64() < deadline) short_sleep(std::chrono::milliseconds(1));
   }
 
   tessera_child id() const { return tree_.process_id; }
@@ -79,6 +83,7 @@ class Keeper::Child {
 
   void kill(int status) {
     if (killed_with_ == 0 && WaitForSingleObject(tree_.process.get(), 0) == WAIT_TIMEOUT) killed_with_ = status;
+    if (waits_for_last_output) waits_for_last_output = ask_for_last_output(tree_.job.get());
     TerminateJobObject(tree_.job.get(), static_cast<UINT>(status));
   }
 

@@ -1,6 +1,7 @@
 #include <tessera/windows_command.hpp>
 #include <tessera/windows_security.hpp>
 
+#include <array>
 #include <filesystem>
 
 #include "event_log.hpp"
@@ -13,7 +14,6 @@ namespace fs = std::filesystem;
 
 constexpr const wchar_t* kDisplayName = L"Tessera MPI process manager";
 constexpr const wchar_t* kConfigVariable = L"TESSERA_CONFIG";
-constexpr DWORD kRestartDelayMs = 2000;
 constexpr DWORD kFailuresForgottenAfterS = 3600;
 constexpr ULONGLONG kLongestStopMs = 30'000;
 constexpr DWORD kStopCheckMs = 20;
@@ -75,10 +75,14 @@ void install(const char* const* command) {
   std::wstring purpose = L"Starts the ranks of MPI jobs on this computer, each as the user who asks for it.";
   SERVICE_DESCRIPTIONW description{purpose.data()};
   ChangeServiceConfig2W(service.get(), SERVICE_CONFIG_DESCRIPTION, &description);
-  SC_ACTION restart{SC_ACTION_RESTART, kRestartDelayMs};
+  // The last is repeated, so a service with a mistake in its settings comes up within a minute of their repair.
+  std::array<SC_ACTION, 3> restarts{
+      {{SC_ACTION_RESTART, 2'000}, {SC_ACTION_RESTART, 10'000}, {SC_ACTION_RESTART, 60'000}}};
   SERVICE_FAILURE_ACTIONSW after_crash{
-      .dwResetPeriod = kFailuresForgottenAfterS, .cActions = 1, .lpsaActions = &restart};
+      .dwResetPeriod = kFailuresForgottenAfterS, .cActions = restarts.size(), .lpsaActions = restarts.data()};
   ChangeServiceConfig2W(service.get(), SERVICE_CONFIG_FAILURE_ACTIONS, &after_crash);
+  SERVICE_FAILURE_ACTIONS_FLAG after_any_failure{.fFailureActionsOnNonCrashFailures = TRUE};
+  ChangeServiceConfig2W(service.get(), SERVICE_CONFIG_FAILURE_ACTIONS_FLAG, &after_any_failure);
   pass_settings_file_to_service();
   register_event_source();
 }

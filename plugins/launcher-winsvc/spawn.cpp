@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 #include <vector>
 
 #include <tessera/windows_program.hpp>
 #include "account.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::winsvc {
 namespace {
@@ -95,6 +97,45 @@ GROUP_AFFINITY affinity_of(const tessera_spawn_request& request) {
   return affinity;
 }
 
+// A child with a console of its own cannot write to ours, so it gets a pipe. Empty if our stderr is no console.
+Object relay_to_own_console() {
+  const HANDLE console = GetStdHandle(STD_ERROR_HANDLE);
+  Object from;
+  Object to;
+  if (DWORD mode = 0; !GetConsoleMode(console, &mode) || !CreatePipe(from.receiver(), to.receiver(), nullptr, 0)) {
+    return {};
+  }
+  std::thread([console, from = std::move(from)] {
+    std::array<char, 4096> text{};
+    for (DWORD count = 0; ReadFile(from.get(), text.data(), text.size(), &count, nullptr);) {
+      WriteFile(console, text.data(), count, &count, nullptr);
+    }
+  }).detach();
+  return to;
+}
+
+// cmd.exe would work in Windows's own folder instead, unless it has been told to allow this.
+void refuse_batch_file_on_share(const tessera_spawn_request& request) {
+  if (request.folder == nullptr || !is_network_path(request.folder)) return;
+  if (!windows::detail::is_batch_file(request.program)) return;
+  for (const HKEY root : {HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE}) {
+    DWORD is_allowed = 0;
+    DWORD bytes = sizeof is_allowed;
+    RegGetValueW(root, LR"(Software\Microsoft\Command Processor)", L"DisableUNCCheck", RRF_RT_REG_DWORD, nullptr,
+                 &is_allowed, &bytes);
+    if (is_allowed != 0) return;
+  }
+  throw std::runtime_error("it is a batch file, and cmd.exe cannot work in " + std::string(request.folder) +
+                           ". Give the share a drive letter with -map, and use that in -wdir");
+}
+
+// Windows takes a process without a window for background work, which it may slow down or put on efficiency cores.
+void forbid_throttling(HANDLE process) {
+  PROCESS_POWER_THROTTLING_STATE state{.Version = PROCESS_POWER_THROTTLING_CURRENT_VERSION,
+                                       .ControlMask = PROCESS_POWER_THROTTLING_EXECUTION_SPEED};
+  SetProcessInformation(process, ProcessPowerThrottling, &state, sizeof state);
+}
+
 [[noreturn]] void refuse(DWORD error, const windows::ProgramFile& file) {
   const std::string reason = windows::reason(error);
   if (error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND) throw plugin::MissingProgram(reason);
@@ -111,10 +152,12 @@ Tree start_tree(const tessera_spawn_request& request) {
   if (file.is_32_bit && (file.needs("mpi.dll") || file.needs("msmpi.dll"))) {
     throw std::runtime_error("it is a 32-bit program, and Tessera's library is 64-bit. Build it for x64");
   }
+  refuse_batch_file_on_share(request);
   const auto* account = reinterpret_cast<const Account*>(request.account);
   const bool is_detached = (request.flags & TESSERA_SPAWN_DETACHED) != 0;
   Tree tree{new_job(!is_detached)};
 
+  const Object relay = is_detached && request.standard[2] == TESSERA_NO_HANDLE ? relay_to_own_console() : Object();
   Bequest bequest;
   STARTUPINFOEXW startup{{.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES}};
   const auto standard = [&](std::size_t i) {
@@ -123,7 +166,7 @@ Tree start_tree(const tessera_spawn_request& request) {
   };
   startup.StartupInfo.hStdInput = standard(0);
   startup.StartupInfo.hStdOutput = standard(1);
-  startup.StartupInfo.hStdError = standard(2);
+  startup.StartupInfo.hStdError = relay ? bequest.add(relay.get()) : standard(2);
   bequest.add(windows::as_handle(request.shared));
 
   // Born into its job, the child can neither start anything outside it nor be left behind if we die just now.
@@ -167,7 +210,12 @@ Tree start_tree(const tessera_spawn_request& request) {
   const Object thread(started.hThread);
   tree.process = Object(started.hProcess);
   tree.process_id = started.dwProcessId;
-  if (affinity.Mask != 0) SetProcessAffinityMask(started.hProcess, affinity.Mask);
+  if (affinity.Mask != 0 && !SetProcessAffinityMask(started.hProcess, affinity.Mask)) {
+    const DWORD error = GetLastError();
+    TerminateProcess(started.hProcess, 1);
+    windows::fail("cannot bind it to its processors", error);
+  }
+  if (request.priority >= 0) forbid_throttling(started.hProcess);
   if (request.priority != 0)
     SetPriorityClass(started.hProcess, kPriorityClasses.at(std::clamp(request.priority, -2, 2) + 2));
   ResumeThread(thread.get());

@@ -1,4 +1,4 @@
-#include <tessera/windows.hpp>
+#include <tessera/windows_security.hpp>
 
 #include <random>
 
@@ -18,12 +18,12 @@ std::wstring doorbell_name(std::uint64_t number) { return L"Local\\tessera-doorb
 // Everything that can see our doorbells shares one block of memory, which holds the random number that its first user
 // chose. Names and addresses would not do: the machines of a lab are often clones of one another.
 std::uint64_t node_number() {
-  std::wstring user(257, L'\0');
-  auto length = static_cast<DWORD>(user.size());
-  GetUserNameW(user.data(), &length);
-  const std::wstring name = L"Local\\tessera-node-" + user.substr(0, user.find(L'\0'));
+  const std::wstring user = windows::own_user();
+  const std::wstring name = L"Local\\tessera-node-" + user;
+  // What an elevated process makes would otherwise be closed to the same user's ordinary jobs.
+  windows::Permissions for_user(L"D:(A;;GA;;;" + user + L")");
   // Both stay open, so that the name lasts as long as this process.
-  const HANDLE block = CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, 8, name.c_str());
+  const HANDLE block = CreateFileMappingW(INVALID_HANDLE_VALUE, for_user.get(), PAGE_READWRITE, 0, 8, name.c_str());
   auto* number = static_cast<LONG64*>(MapViewOfFile(block, FILE_MAP_WRITE, 0, 0, 0));
   if (number == nullptr) return random_number();
   InterlockedCompareExchange64(number, static_cast<LONG64>(random_number()), 0);

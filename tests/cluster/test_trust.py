@@ -47,6 +47,21 @@ def test_another_account_needs_its_password_on_every_node(lab, pair):
     assert PASSWORDS["bob"] not in result.stderr + beta.log() + alpha.log()
 
 
+def test_a_wrong_password_is_tried_once_but_sick_nodes_are_skipped(lab):
+    hosts = lab.add_cluster("alpha", "beta", "gamma", "delta", slots=1)
+    (lab.shared / "wrong").write_text("bob\nguess\n")
+    (lab.shared / "right").write_text(f"bob\n{PASSWORDS['bob']}\n")
+    for host in hosts:
+        host.path("/etc/pam.d/tessera").write_text("auth required pam_unix.so nodelay\n@include common-account\n")
+    for jobs, where in enumerate([("-n", 1), ("-n", 4), ("-hosts", "delta,gamma,beta", "-n", 3)], 1):
+        assert "tried on no other node" in complaint(hosts[0].run("mpiexec", "-pwdfile", "wrong", *where, "true"))
+        assert sum(host.log().count("this node rejects the account bob") for host in hosts) == jobs
+
+    for host in hosts[:3]:
+        host.configure(smpd__allow_users=["alice"])
+    assert hosts[0].run("mpiexec", "-pwdfile", "right", "-n", 1, "hostname").stdout == "delta\n"
+
+
 @needs("script")
 def test_logon_asks_at_the_terminal_and_does_not_show_the_password(pair):
     job = pair[0].start("script", "-qec", "mpiexec -logon -host beta -n 1 whoami", "/dev/null")

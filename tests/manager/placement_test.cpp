@@ -116,7 +116,17 @@ std::string environment_on_another_node(bool of_another_system, const std::vecto
 }
 
 TEST(RankEnvironment, AllIsPassedOnButWhatNamesTheMachineOrAnOuterJob) {
-  EXPECT_EQ(environment_on_another_node(false), "HOME=own HOSTNAME=own PATH=theirs V=theirs");
+  EXPECT_EQ(environment_on_another_node(false), kOnWindows ? "HOME=own HOSTNAME=own PATH=theirs;own V=theirs"
+                                                           : "HOME=own HOSTNAME=own PATH=theirs V=theirs");
+}
+
+TEST(RankEnvironment, AnotherWindowsNodeStartsFromItsOwnVariables) {
+  const Prepare world{.from_windows = kOnWindows, .environment = {{"NUMBER_OF_PROCESSORS", "4"}, {"TEMP", "theirs"}}};
+  const std::vector<Variable> own{{"LICENCE", "own"}, {"NUMBER_OF_PROCESSORS", "8"}, {"TEMP", "own"}};
+  const Environment environment = rank_environment({}, world, own);
+  EXPECT_EQ(environment.find("LICENCE").has_value(), kOnWindows);
+  EXPECT_EQ(environment.find("NUMBER_OF_PROCESSORS"), kOnWindows ? "8" : "4");
+  EXPECT_TRUE(!kOnWindows || environment.find("TEMP") == "own");
 }
 
 TEST(RankEnvironment, AnotherSystemKeepsItsOwnPathsUnlessAFlagSetsThem) {

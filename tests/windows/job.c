@@ -60,6 +60,13 @@ static void write_file(const char* name) {
   MPI_File_close(&file);
 }
 
+static void read_file(const char* name) {
+  MPI_File file = MPI_FILE_NULL;
+  if (rank == 1) puts("opening");
+  require(MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &file) == MPI_SUCCESS, "file");
+  MPI_File_close(&file);
+}
+
 static void spawn(const char* program) {
   MPI_Comm other = MPI_COMM_NULL;
   MPI_Comm_get_parent(&other);
@@ -86,6 +93,7 @@ int main(int argc, char** argv) {
   if (strcmp(what, "compute") == 0) compute();
   if (strcmp(what, "long") == 0) send_long();
   if (strcmp(what, "write") == 0) write_file("результат.txt");
+  if (strcmp(what, "read") == 0) read_file(argv[2]);
   if (strcmp(what, "spawn") == 0) spawn(argv[0]);
   if (strcmp(what, "deadlock") == 0)
     MPI_Recv(NULL, 0, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -12,6 +12,7 @@
 #include "plugins/launcher-winsvc/account.hpp"
 #include "plugins/launcher-winsvc/exit_cause.hpp"
 #include "plugins/launcher-winsvc/spawn.hpp"
+#include "protocol/refused_password.hpp"
 
 namespace tessera::winsvc {
 namespace {
@@ -83,12 +84,16 @@ class FakeLogons : public LogonSystem, public testing::Test {
     if (refusals_.contains(kind)) return refusals_[kind];
     return OpenProcessToken(GetCurrentProcess(), TOKEN_ALL_ACCESS, token) ? ERROR_SUCCESS : GetLastError();
   }
-  DWORD load_profile(HANDLE /*token*/, const wchar_t* /*user*/, HANDLE* profile) override {
+  Profile find_profile(HANDLE /*token*/) override { return known_profile_; }
+  DWORD load_profile(HANDLE /*token*/, Profile wanted, HANDLE* profile) override {
+    if (wanted.roaming_path.ends_with(L"gone")) return ERROR_BAD_NETPATH;
+    loaded_ = wanted.name + L'|' + wanted.roaming_path;
     *profile = &profiles_;
     ++profiles_;
     return ERROR_SUCCESS;
   }
   void unload_profile(HANDLE /*token*/, HANDLE /*profile*/) override { --profiles_; }
+  bool is_network_logon(HANDLE /*token*/) override { return is_from_network_; }
   bool is_local_system(HANDLE /*token*/) override { return is_system_; }
 
   static tessera_logon request(const char* user, const char* password, HANDLE token = INVALID_HANDLE_VALUE) {
@@ -125,7 +130,10 @@ class FakeLogons : public LogonSystem, public testing::Test {
   std::wstring asked_for_;
   std::vector<DWORD> kinds_;
   std::map<DWORD, DWORD> refusals_;
+  Profile known_profile_;
+  std::wstring loaded_;
   int profiles_ = 0;
+  bool is_from_network_ = false;
   bool is_system_ = false;
 };
 
@@ -147,7 +155,34 @@ TEST_F(FakeLogons, ChildRunsWithTheAccountsVariablesWhileItsProfileIsLoaded) {
 }
 
 TEST_F(FakeLogons, WrongPasswordIsTriedOnceAndGivesTheSystemsReason) {
-  EXPECT_EQ(refusal(request("ann", "wrong")), windows::reason(ERROR_LOGON_FAILURE));
+  EXPECT_EQ(refusal(request("ann", "wrong")), windows::reason(ERROR_LOGON_FAILURE).append(kPasswordRefused));
+  EXPECT_EQ(kinds_.size(), 1);
+}
+
+TEST_F(FakeLogons, NodeThatReachesNoDomainControllerDoesNotBlameThePassword) {
+  refusals_ = {{LOGON32_LOGON_INTERACTIVE, ERROR_NO_LOGON_SERVERS}};
+  EXPECT_EQ(refusal(request("ann", "пароль")), windows::reason(ERROR_NO_LOGON_SERVERS));
+}
+
+TEST_F(FakeLogons, ProfileHasTheAccountsShortNameAndRoamsIfItCan) {
+  const auto loaded_for = [this](Profile known) {
+    known_profile_ = std::move(known);
+    EXPECT_EQ(refusal(request("ann.lee@lab.example", "пароль")), "");
+    return loaded_;
+  };
+  EXPECT_EQ(loaded_for({}), L"ann.lee|");
+  EXPECT_EQ(loaded_for({L"ann", LR"(\\files\ann)"}), LR"(ann|\\files\ann)");
+  EXPECT_EQ(loaded_for({L"ann", LR"(\\files\gone)"}), L"ann|");
+}
+
+TEST_F(FakeLogons, CallerWithoutNetworkCredentialsIsLoggedOnWithThePassword) {
+  windows::Object ours;
+  ASSERT_TRUE(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY | TOKEN_DUPLICATE, ours.receiver()));
+  EXPECT_EQ(refusal(request("ann", "пароль", ours.get())), "");
+  is_from_network_ = true;
+  EXPECT_EQ(refusal(request("ann", nullptr, ours.get())), "");
+  EXPECT_TRUE(kinds_.empty());
+  EXPECT_EQ(refusal(request("ann", "пароль", ours.get())), "");
   EXPECT_EQ(kinds_.size(), 1);
 }
 

@@ -5,7 +5,10 @@
 
 #include "core/config/config_error.hpp"
 #include "manager/net/local_endpoint.hpp"
+#include "manager/os/console_text_windows.hpp"
 #include "manager/os/drives.hpp"
+#include "manager/os/power.hpp"
+#include "support/os/timer_windows.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -54,6 +57,25 @@ TEST_F(FakeDrives, AgentUndoesOnlyWhatItHasMapped) {
     EXPECT_EQ(drives.connect({"Y:", R"(\\a\closed)"}), R"(cannot map Y: to \\a\closed: Access is denied.)");
   }
   EXPECT_EQ(shares_, before);
+}
+
+TEST(ConsoleText, OnlyLinesThatAreNotUtf8AreConverted) {
+  EXPECT_EQ(console_text("мир\n\xEC\xE8\xF0\r\nmir", 1251), "мир\nмир\r\nmir");
+  const std::string whole = "ж€𝛑\nж€𝛑";
+  for (std::size_t cut = 0; cut <= whole.size(); ++cut) {
+    EXPECT_EQ(console_text(whole.substr(0, cut), 1251) + console_text(whole.substr(cut), 1251), whole) << cut;
+  }
+}
+
+TEST(Power, SystemTakesTheRequestToStayAwake) {
+  SetThreadExecutionState(ES_CONTINUOUS);
+  const Handle request = keep_machine_awake();
+  EXPECT_TRUE(request || (SetThreadExecutionState(ES_CONTINUOUS) & ES_SYSTEM_REQUIRED) != 0);
+}
+
+TEST(HighResolutionTimer, FiresOnlyWhenItIsDue) {
+  EXPECT_EQ(WaitForSingleObject(windows::start_timer(std::chrono::hours(1)).get(), 0), WAIT_TIMEOUT);
+  EXPECT_EQ(WaitForSingleObject(windows::start_timer(std::chrono::microseconds(50)).get(), INFINITE), WAIT_OBJECT_0);
 }
 
 TEST(NamedPipeEndpoint, BothEndsLearnWhoTheOtherIs) {

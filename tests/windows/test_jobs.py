@@ -25,7 +25,7 @@ def test_nothing_needs_a_dll_of_mingws():
     assert {"smpd.exe", "mpictl.exe", "mpi.dll", "launcher-winsvc.dll"} <= {file.name for file in files}
     headers = subprocess.run(["llvm-readobj", "--coff-imports", *files], check=True, capture_output=True, text=True)
     needed = {name.lower() for name in re.findall(r"Name: (\S+)\.dll", headers.stdout, re.IGNORECASE)}
-    windows = "advapi32 bcrypt crypt32 iphlpapi kernel32 mpr msvcrt mswsock ntdll userenv ws2_32".split()
+    windows = "advapi32 bcrypt crypt32 iphlpapi kernel32 mpr msvcrt mswsock ntdll secur32 userenv ws2_32".split()
     assert "kernel32" in needed and needed <= {"mpi", *windows}
 
 
@@ -96,6 +96,7 @@ def test_priority_and_binding_are_applied():
 
 def test_ranks_spawn_more(job):
     assert lines(wine(MPIEXEC, job, "spawn")) == ["the children's sum is 3"]
+    assert lines(wine(MPIEXEC, "--mca", "transport", "tcp", job, "spawn")) == ["the children's sum is 3"]
     assert lines(wine(job, "spawn", env={"WINEPATH": str(PREFIX / "bin")})) == ["the children's sum is 3"]
 
 

@@ -2,6 +2,7 @@
 
 #include <wincred.h>
 
+#include "core/log/log.hpp"
 #include "manager/mpiexec/cli/saved_account.hpp"
 
 namespace tessera::manager {
@@ -9,12 +10,17 @@ namespace {
 
 // As the Credential Manager lists it.
 constexpr const wchar_t* kEntry = L"Tessera MPI";
+constexpr const char* kNoCredentialStore =
+    "a logon by WinRM or with an ssh key has no saved accounts (error 1312). Give -pwdfile FILE with each job.";
 
 }  // namespace
 
 std::optional<SavedAccount> saved_account() {
   CREDENTIALW* found = nullptr;
-  if (!CredReadW(kEntry, CRED_TYPE_GENERIC, 0, &found)) return std::nullopt;
+  if (!CredReadW(kEntry, CRED_TYPE_GENERIC, 0, &found)) {
+    if (GetLastError() == ERROR_NO_SUCH_LOGON_SESSION) log::info("{}", kNoCredentialStore);
+    return std::nullopt;
+  }
   const std::unique_ptr<CREDENTIALW, decltype(&CredFree)> owner(found, CredFree);
   const std::wstring_view password(reinterpret_cast<wchar_t*>(found->CredentialBlob),
                                    found->CredentialBlobSize / sizeof(wchar_t));
@@ -31,7 +37,10 @@ void save_account(const SavedAccount& account) {
                     .CredentialBlob = reinterpret_cast<BYTE*>(password.data()),
                     .Persist = CRED_PERSIST_LOCAL_MACHINE,
                     .UserName = user.data()};
-  if (!CredWriteW(&entry, 0)) windows::fail("cannot save the account");
+  if (CredWriteW(&entry, 0)) return;
+  const DWORD error = GetLastError();
+  if (error == ERROR_NO_SUCH_LOGON_SESSION) throw std::runtime_error(kNoCredentialStore);
+  windows::fail("cannot save the account", error);
 }
 
 bool remove_saved_account() {

@@ -15,8 +15,7 @@
 namespace tessera::manager {
 namespace {
 
-// After so many failures the fault is more likely the job's own, so all other nodes are tried at once. A password is
-// not tried further, since a wrong one may lock its account.
+// After so many failures the fault is more likely the job's own, so all other nodes are tried at once.
 constexpr int kFailuresBeforeProbing = 2;
 
 void choose_input_ranks(World& world, const ConsoleOptions& console) {
@@ -170,12 +169,10 @@ Task<> Launch::prepare_placed(World& world, Layout layout, Problems& problems) {
 }
 
 Task<std::optional<ExitReason>> Launch::prepare_in_slots(World& world) {
-  const bool has_password = route_.cluster()->options().password.has_value();
   Problems skipped;
   for (int failures = 0;; ++failures) {
     Problems problems;
-    if (failures == kFailuresBeforeProbing && !has_password)
-      co_await probe(world, reservation_->usable_hosts(), problems);
+    if (failures == kFailuresBeforeProbing) co_await probe(world, reservation_->usable_hosts(), problems);
     Reservation::Outcome outcome{Reservation::Outcome::raced};
     if (problems.empty()) outcome = co_await reserve(world, problems);
     if (outcome.kind == Reservation::Outcome::granted)
@@ -189,8 +186,7 @@ Task<std::optional<ExitReason>> Launch::prepare_in_slots(World& world) {
       co_return reason;
     }
     if (problems.empty()) break;
-    const bool nobody_accepts = has_password && failures + 1 >= kFailuresBeforeProbing && nodes_.all().empty();
-    if (nobody_accepts || !skip(problems)) co_return skipped.summary();
+    if (!skip(problems)) co_return skipped.summary();
     world.ranks.clear();
     world.nodes.clear();
     nodes_.clear();

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "manager/mpiexec/routes/route.hpp"
+#include "manager/os/power.hpp"
 
 namespace tessera::manager {
 namespace {
@@ -17,6 +18,7 @@ class ManagerRoute final : public Route {
   }
 
  private:
+  Handle awake_ = keep_machine_awake();  // the job needs this machine even if no rank runs here
   Cluster cluster_;
 };
 

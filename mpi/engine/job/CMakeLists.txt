@@ -5,5 +5,7 @@ tessera_sources(mpi-engine
   foreign_peers.cpp
   job_facts.cpp
   pmi_client.cpp
+  program_output_posix.cpp
+  program_output_windows.cpp
   runtime.cpp
 )

@@ -16,6 +16,7 @@
 #include "mpi/engine/job/finalize.hpp"
 #include "mpi/engine/job/foreign_peers.hpp"
 #include "mpi/engine/job/job_facts.hpp"
+#include "mpi/engine/job/program_output.hpp"
 #include "protocol/inside_rank.hpp"
 #include "protocol/job_variables.hpp"
 #include "protocol/lone_reports.hpp"
@@ -55,7 +56,7 @@ void open_manager(const Settings& chosen) {
   if (const tessera_plugin* const plugin = choose_bootstrap(own)) {
     runtime.manager = PmiClient::open(*plugin, runtime.bootstrap_host.emplace(own).table());
   }
-  if (runtime.manager) return;
+  if (runtime.manager) return start_flushing_output();
   refuse_unknown_launcher();
   if (!environment_variable(kInsideRankVariable)) report_lone_program();
 }
@@ -185,7 +186,7 @@ const Settings& settings() { return *runtime.settings; }
 PmiClient* manager() { return runtime.has_joined ? runtime.manager.get() : nullptr; }
 
 void abort_job(int status, std::string_view message) {
-  std::fflush(nullptr);
+  flush_program_output();
   const bool manager_tells = manager() != nullptr && is_managed_by_tessera();
   const auto tell = [&] { std::fputs(fmt::format("{}\n", message).c_str(), stderr); };
   if (!manager_tells) tell();

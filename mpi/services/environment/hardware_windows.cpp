@@ -1,47 +1,30 @@
-#include <windows.h>
-
-#include <bit>
+#include <algorithm>
 #include <vector>
 
 #include "mpi/services/environment/hardware.hpp"
+#include "support/os/processor_groups_windows.hpp"
 
 namespace tessera::mpi {
 namespace {
 
-using Part = SYSTEM_LOGICAL_PROCESSOR_INFORMATION;
-
-// Those of the processor group that this process runs in.
-std::vector<Part> parts_of_machine() {
-  DWORD bytes = 0;
-  GetLogicalProcessorInformation(nullptr, &bytes);
-  std::vector<Part> parts(bytes / sizeof(Part));
-  if (!GetLogicalProcessorInformation(parts.data(), &bytes)) parts.clear();
-  return parts;
-}
-
-std::optional<Resource> resource_of(const Part& part) {
-  if (part.Relationship == RelationProcessorPackage) return Resource::package;
-  if (part.Relationship == RelationNumaNode) return Resource::numa_node;
-  if (part.Relationship == RelationProcessorCore) return Resource::core;
-  if (part.Relationship != RelationCache) return std::nullopt;
-  if (part.Cache.Level == 1) return Resource::l1_cache;
-  if (part.Cache.Level == 2) return Resource::l2_cache;
-  if (part.Cache.Level == 3) return Resource::l3_cache;
-  return std::nullopt;
+std::vector<Processors> instances_of(Resource resource) {
+  if (resource == Resource::package) return processors_of_each(RelationProcessorPackage);
+  if (resource == Resource::numa_node) return processors_of_each(RelationNumaNode);
+  if (resource == Resource::core) return processors_of_each(RelationProcessorCore);
+  return processors_of_each(RelationCache, resource == Resource::l1_cache ? 1 : resource == Resource::l2_cache ? 2 : 3);
 }
 
 }  // namespace
 
+// An instance goes by its first processor, whose number counts through all groups.
 std::optional<std::int64_t> enclosing_instance(Resource resource) {
   if (resource == Resource::machine) return 0;
-  DWORD_PTR allowed = 0;
-  DWORD_PTR present = 0;
-  if (!GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present) || allowed == 0) return std::nullopt;
-  if (resource == Resource::hardware_thread && std::has_single_bit(allowed)) return std::countr_zero(allowed);
-  for (const Part& part : parts_of_machine()) {
-    if (resource_of(part) == resource && (allowed & ~part.ProcessorMask) == 0) {
-      return std::countr_zero(part.ProcessorMask);
-    }
+  const Processors allowed = allowed_processors();
+  if (allowed.empty()) return std::nullopt;
+  if (resource == Resource::hardware_thread) return allowed.size() == 1 ? std::optional(allowed.front()) : std::nullopt;
+  for (Processors& instance : instances_of(resource)) {
+    std::ranges::sort(instance);
+    if (std::ranges::includes(instance, allowed)) return instance.front();
   }
   return std::nullopt;
 }

@@ -109,8 +109,9 @@ File::File(Communicator& comm, std::string_view filename, Mode mode, const Info*
 void File::open_everywhere(const Info* hints, bool is_one_node) {
   const auto open = [&](bool is_first) {
     if (is_first != (comm_->rank() == 0)) return;
-    system_.emplace(name, SystemFile::Options{!mode_.write_only, !mode_.read_only, mode_.create,
-                                              is_first && mode_.exclusive, permissions_in(hints), !is_one_node});
+    system_.emplace(name,
+                    SystemFile::Options{!mode_.write_only, !mode_.read_only, mode_.create, is_first && mode_.exclusive,
+                                        permissions_in(hints), !is_one_node, !is_first});
     absolute_path_ = absolute_path(name);
   };
   do_together(*comm_, [&] { open(true); });

@@ -26,6 +26,7 @@ class SystemFile {
     bool must_be_new = false;
     std::optional<int> permissions;  // of a new file, as for chmod
     bool spans_nodes = false;        // other nodes open it too
+    bool is_known_to_exist = false;  // another rank has just opened it
   };
 
   // Other processes may open, write and delete it meanwhile. The path is UTF-8.

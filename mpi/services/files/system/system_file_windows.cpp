@@ -8,6 +8,7 @@
 
 #include "mpi/base/error.hpp"
 #include "mpi/services/files/system/system_file.hpp"
+#include "support/paths.hpp"
 
 namespace tessera::mpi::files {
 namespace {
@@ -17,6 +18,15 @@ using windows::as_handle;
 // Shared folders refuse much larger ones for lack of resources.
 constexpr std::size_t kLargestTransfer = 16 << 20;
 constexpr DWORD kQuotaExceeded = 1295;  // ERROR_DISK_QUOTA_EXCEEDED, which MinGW's headers lack
+
+// An SMB client remembers for 5 s that a file is missing, and for 10 s what a folder holds.
+constexpr ULONGLONG kLongestCachedAbsenceMs = 11'000;
+constexpr DWORD kAbsenceCheckMs = 100;
+
+bool lies_on_share(const std::string& path) {
+  const std::string whole = absolute_path(path);
+  return is_network_path(whole) || GetDriveTypeW(windows::wide(whole.substr(0, 3)).c_str()) == DRIVE_REMOTE;
+}
 
 ErrorClass class_of(DWORD error) {
   switch (error) {
@@ -99,8 +109,13 @@ SystemFile::SystemFile(std::string path, const Options& options) : path_(std::mo
   const std::wstring name = windows::wide(path_);
   const auto open_for = [&](DWORD access) {
     const DWORD creation = !options.creates ? OPEN_EXISTING : options.must_be_new ? CREATE_NEW : OPEN_ALWAYS;
-    return CreateFileW(name.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr, creation,
-                       FILE_ATTRIBUTE_NORMAL, nullptr);
+    const bool may_wait = options.is_known_to_exist && lies_on_share(path_);
+    for (const ULONGLONG end = GetTickCount64() + kLongestCachedAbsenceMs;; Sleep(kAbsenceCheckMs)) {
+      const HANDLE opened = CreateFileW(name.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                                        nullptr, creation, FILE_ATTRIBUTE_NORMAL, nullptr);
+      const bool is_absent = opened == INVALID_HANDLE_VALUE && class_of(GetLastError()) == ErrorClass::no_such_file;
+      if (!is_absent || !may_wait || GetTickCount64() > end) return opened;
+    }
   };
   HANDLE file = open_for(GENERIC_READ | (options.writes ? GENERIC_WRITE : 0));
   is_readable_ = file != INVALID_HANDLE_VALUE;
