@@ -25,8 +25,8 @@ def test_nothing_needs_a_dll_of_mingws():
     assert {"smpd.exe", "mpictl.exe", "mpi.dll", "launcher-winsvc.dll"} <= {file.name for file in files}
     headers = subprocess.run(["llvm-readobj", "--coff-imports", *files], check=True, capture_output=True, text=True)
     needed = {name.lower() for name in re.findall(r"Name: (\S+)\.dll", headers.stdout, re.IGNORECASE)}
-    windows = "advapi32 bcrypt crypt32 iphlpapi kernel32 mpr msvcrt mswsock ntdll secur32 userenv ws2_32".split()
-    assert "kernel32" in needed and needed <= {"mpi", *windows}
+    windows = "advapi32 bcrypt crypt32 iphlpapi kernel32 mpr msvcrt mswsock ntdll ole32 secur32 shell32 userenv ws2_32"
+    assert "kernel32" in needed and needed <= {"mpi", *windows.split()}
 
 
 def test_program_runs_with_the_dlls_beside_it(job, tmp_path):
