@@ -150,7 +150,8 @@ struct Lookup {
       if (std::ranges::count(self->addresses, address) == 0) self->addresses.push_back(address);
     }
     // A workgroup's short names often give these first. Ranks cannot use them, and would have to offer every adapter.
-    std::ranges::stable_partition(self->addresses, [](const std::string& each) { return !each.starts_with("fe80:"); });
+    std::stable_partition(self->addresses.begin(), self->addresses.end(),
+                          [](const std::string& each) { return !each.starts_with("fe80:"); });
     self->done = true;
   }
 };
